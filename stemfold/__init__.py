@@ -1,0 +1,29 @@
+"""RNA secondary structure: sequence --model--> pair probabilities --decoder--> structure."""
+
+from stemfold.datasets import load_records
+from stemfold.errors import StemfoldError
+from stemfold.evaluation import Evaluation, evaluate, match_predictions
+from stemfold.formats import read, render, scan
+from stemfold.models import load_model
+from stemfold.prediction import Prediction, Predictor, fold
+from stemfold.probabilities import PairProbabilities
+from stemfold.records import Record
+from stemfold.structure import Structure
+
+__all__ = [
+    "Evaluation",
+    "PairProbabilities",
+    "Prediction",
+    "Predictor",
+    "Record",
+    "StemfoldError",
+    "Structure",
+    "evaluate",
+    "fold",
+    "load_model",
+    "load_records",
+    "match_predictions",
+    "read",
+    "render",
+    "scan",
+]

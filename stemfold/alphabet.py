@@ -1,0 +1,56 @@
+"""What each letter of a sequence means."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stemfold.errors import StemfoldError
+
+BASES = "ACGU"
+UNKNOWN = len(BASES)
+CANONICAL = frozenset({"AU", "UA", "GC", "CG", "GU", "UG"})
+
+_AS_URACIL = "TP"  # thymine, and PDB's pseudouridine
+_AS_UNKNOWN = "NRYSWKMBDHVXI"  # IUPAC's ambiguity codes, masked bases and inosine
+_LETTERS = BASES + _AS_URACIL + _AS_UNKNOWN
+_MEANINGS = BASES + "U" * len(_AS_URACIL) + "N" * len(_AS_UNKNOWN)
+_NORMAL = str.maketrans(_LETTERS + _LETTERS.lower(), _MEANINGS * 2)
+_CODES = bytes.maketrans(f"{BASES}N".encode(), bytes(range(UNKNOWN + 1)))
+_FOREIGN = re.compile(f"[^{_LETTERS}{_LETTERS.lower()}]")
+
+
+def check_letters(sequence: str) -> None:
+    """Refuse anything but nucleotide letters, naming the likely cause."""
+    found = _FOREIGN.search(sequence)
+    if found is None:
+        return
+    letter = found.group()
+    if letter in "&+":
+        hint = ": it joins two strands, and stemfold folds one"
+    elif letter in "-.~":
+        hint = ": remove the gaps of an aligned sequence"
+    elif letter in "EFJLOQZ*efjloqz":
+        hint = ": is this a protein?"
+    else:
+        hint = ""
+    raise StemfoldError(f"{letter!r} is not a nucleotide letter{hint}")
+
+
+def normalise(sequence: str) -> str:
+    """The sequence in the five letters that models see.
+
+    >>> normalise("acgTPRn")
+    'ACGUUNN'
+    """
+    return sequence.translate(_NORMAL)
+
+
+def encode(sequence: str) -> NDArray[np.int64]:
+    """Indices into ``BASES``, with ``UNKNOWN`` for any other base; shape (L,).
+
+    >>> encode("GatN").tolist()
+    [2, 0, 3, 4]
+    """
+    codes = normalise(sequence).encode().translate(_CODES)
+    return np.frombuffer(codes, np.uint8).astype(np.int64)

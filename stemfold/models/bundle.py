@@ -1,0 +1,160 @@
+"""A trained model as a folder: ``manifest.json`` and the ONNX networks that it names."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stemfold.errors import StemfoldError
+from stemfold.files import read_json, replacing, write_json
+from stemfold.models.base import Model
+from stemfold.models.combined import ByLength, Ensemble, interval_of
+from stemfold.models.network import Network
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+Tuner = Callable[["Bundle"], float]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One network: its file's digest, the settings that built it, and those that trained it."""
+
+    sha256: str
+    network: dict[str, Any]
+    recipe: dict[str, Any]
+
+    @property
+    def file(self) -> str:
+        """The ONNX file's name in the bundle."""
+        return f"{self.sha256[:16]}.onnx"
+
+
+@dataclass(frozen=True)
+class Route:
+    """The members averaged for lengths up to ``up_to``. The last route has no upper limit."""
+
+    up_to: int
+    members: tuple[Member, ...]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A bundle's manifest. ``training_sets`` maps fingerprints to names, ancestors' included."""
+
+    path: Path
+    routes: tuple[Route, ...]
+    cutoff: float
+    training_sets: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: str | Path) -> "Bundle":
+        """Read a bundle's manifest; its networks are read and checked when they are used."""
+        path = Path(path)
+        if not (path / MANIFEST).is_file():
+            raise StemfoldError(f"{path} is not a model bundle: it has no {MANIFEST}")
+        try:
+            manifest = read_json(path / MANIFEST)
+            version = manifest["format_version"]
+            if version == FORMAT_VERSION:
+                return cls._parse(path, manifest)
+        except (KeyError, TypeError, ValueError) as error:
+            raise StemfoldError(f"{path / MANIFEST} is damaged: {error!r}") from None
+        raise StemfoldError(f"{path} is in bundle format {version}: upgrade stemfold to open it")
+
+    @classmethod
+    def _parse(cls, path: Path, manifest: dict[str, Any]) -> "Bundle":
+        routes = tuple(
+            Route(int(route["up_to"]), tuple(Member(**member) for member in route["members"]))
+            for route in manifest["routes"]
+        )
+        if not routes or not all(route.members for route in routes):
+            raise ValueError("a route has no members")
+        if not 0 < manifest["cutoff"] < 1:
+            raise ValueError("the cutoff is not between 0 and 1")
+        return cls(path, routes, manifest["cutoff"], dict(manifest["training_sets"]))
+
+    @property
+    def members(self) -> list[Member]:
+        """The members of all routes."""
+        return [member for route in self.routes for member in route.members]
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that decides the probabilities."""
+        layout = [[route.up_to, [m.sha256 for m in route.members]] for route in self.routes]
+        return hashlib.sha256(json.dumps(layout).encode()).hexdigest()[:32]
+
+    def route_for(self, length: int) -> Route:
+        """The route that folds sequences of this length."""
+        return self.routes[interval_of(length, [route.up_to for route in self.routes])]
+
+    def graph(self, member: Member) -> bytes:
+        """A member's ONNX graph."""
+        path = self.path / member.file
+        if not path.is_file():
+            raise DamagedBundleError(f"{path} is missing from the bundle")
+        graph = path.read_bytes()
+        if hashlib.sha256(graph).hexdigest() != member.sha256:
+            raise DamagedBundleError(f"{path} is damaged: its checksum is not the manifest's")
+        return graph
+
+    def model(self) -> Model:
+        """The bundle, ready to fold."""
+        networks = {m.sha256: Network(partial(self.graph, m)) for m in self.members}
+        model = ByLength(
+            [route.up_to for route in self.routes],
+            [Ensemble([networks[m.sha256] for m in route.members]) for route in self.routes],
+        )
+        model.cutoff = self.cutoff
+        return model
+
+    def _write(self, graphs: Mapping[str, bytes], tune: Tuner | None = None) -> "Bundle":
+        with replacing(self.path) as draft:
+            draft.mkdir()
+            for member in self.members:
+                (draft / member.file).write_bytes(graphs[member.sha256])
+            bundle = replace(self, cutoff=tune(replace(self, path=draft))) if tune else self
+            fields = {name: value for name, value in asdict(bundle).items() if name != "path"}
+            write_json(draft / MANIFEST, {"format_version": FORMAT_VERSION, **fields})
+        return bundle
+
+
+class DamagedBundleError(OSError):
+    """A network's file is missing or altered. No sequence is to blame, so a batch stops."""
+
+
+def write_network(
+    path: Path,
+    graph: bytes,
+    *,
+    network: dict[str, Any],
+    recipe: dict[str, Any],
+    cutoff: float,
+    training_sets: dict[str, str],
+) -> Bundle:
+    """Write a bundle of one network."""
+    member = Member(hashlib.sha256(graph).hexdigest(), network, recipe)
+    routes = (Route(Network.max_length, (member,)),)
+    return Bundle(path, routes, cutoff, training_sets)._write({member.sha256: graph})
+
+
+def write_combined(
+    path: Path, parts: Mapping[int, Sequence[Bundle]], tune: Tuner | None = None
+) -> Bundle:
+    """Write a bundle that averages the networks of ``parts[n]`` for lengths up to n.
+
+    Its cutoff is the one that ``tune`` finds for it, else the first part's.
+    """
+    routes = tuple(
+        Route(up_to, tuple(m for part in group for m in part.route_for(up_to).members))
+        for up_to, group in sorted(parts.items())
+    )
+    sources = [part for group in parts.values() for part in group]
+    graphs = {member.sha256: part.graph(member) for part in sources for member in part.members}
+    training_sets = {key: name for part in sources for key, name in part.training_sets.items()}
+    return Bundle(path, routes, sources[0].cutoff, training_sets)._write(graphs, tune)

@@ -1,0 +1,88 @@
+"""The heaviest subset of weighted pairs in which none cross or share a base.
+
+With gains as weights this is the γ-centroid; with equal weights it tells a structure's nested
+pairs from its pseudoknots.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+Weights = NDArray[np.float64]
+
+
+def heaviest_nested(i: Indices, j: Indices, weight: Weights) -> Indices:
+    """Indices of the chosen pairs among m pairs i < j of positive weight; all of shape (m,).
+
+    Memory is O(m). Time is the sum, over opening bases, of the pairs under the widest arc.
+
+    >>> heaviest_nested(np.array([0, 1, 4]), np.array([8, 7, 12]), np.ones(3)).tolist()
+    [0, 1]
+    """
+    order = np.lexsort((i, j))
+    chosen = _choose(
+        i[order].astype(np.int64),
+        j[order].astype(np.int64),
+        weight[order].astype(np.float64),
+        np.argsort(-i[order], kind="stable"),
+    )
+    return np.sort(order[chosen])
+
+
+@njit(cache=True, nogil=True)
+def _choose(i: Indices, j: Indices, weight: Weights, inner_first: Indices) -> NDArray[np.bool_]:
+    """Solve the recursion over pairs sorted by closing base.
+
+    ``before[b]`` counts the pairs that close left of base b, and ``closed[k]`` is the weight of
+    pair k with the best that fits inside it. Right of a base ``left``, the best of the first k
+    pairs is
+
+        best[k + 1] = max(best[k], best[before[i[k]]] + closed[k])    if i[k] > left
+
+    and closed[k] = weight[k] + best[before[j[k]]] for left = i[k].
+    """
+    count = len(i)
+    chosen = np.zeros(count, np.bool_)
+    if count == 0:
+        return chosen
+    end = j[-1] + 1
+    before = np.zeros(end + 1, np.int64)
+    for base in j:
+        before[base + 1] += 1
+    for base in range(end):
+        before[base + 1] += before[base]
+
+    closed, best = np.zeros(count), np.zeros(count + 1)
+    left, reached = -1, 0
+    for k in inner_first:
+        if i[k] != left:
+            left, reached = i[k], before[i[k] + 1]
+            best[reached] = 0.0
+        _extend(best, reached, before[j[k]], left, i, before, closed)
+        reached = before[j[k]]
+        closed[k] = weight[k] + best[reached]
+
+    regions = [(-1, end)]
+    while regions:
+        left, right = regions.pop()
+        first, k = before[left + 1], before[right]
+        best[first] = 0.0
+        _extend(best, first, k, left, i, before, closed)
+        while k > first:
+            k -= 1
+            if best[k + 1] > best[k]:
+                chosen[k] = True
+                regions.append((i[k], j[k]))
+                k = before[i[k]]
+    return chosen
+
+
+@njit(cache=True, nogil=True)
+def _extend(
+    best: Weights, start: int, stop: int, left: int, i: Indices, before: Indices, closed: Weights
+) -> None:
+    for k in range(start, stop):
+        best[k + 1] = best[k]
+        if i[k] > left:
+            best[k + 1] = max(best[k], best[before[i[k]]] + closed[k])

@@ -1,0 +1,139 @@
+"""A secondary structure: base pairs with at most one partner a base, crossings allowed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import index
+from string import ascii_lowercase, ascii_uppercase
+
+import numpy as np
+
+from stemfold.errors import StemfoldError
+
+Pair = tuple[int, int]
+Pairs = tuple[Pair, ...]
+
+MIN_SPAN = 4
+"""The least j - i of a pair that closes a hairpin of three bases."""
+
+OPENING = "([{<" + ascii_uppercase
+CLOSING = ")]}>" + ascii_lowercase
+_OPENER_OF = dict(zip(CLOSING, OPENING, strict=True))
+
+
+class BracketError(StemfoldError):
+    """A fault at one (0-based) position of a dot-bracket string."""
+
+    def __init__(self, text: str, position: int, cause: str) -> None:
+        super().__init__(f"{text[position]!r} at position {position + 1} {cause}")
+        self.position = position
+
+
+def pair_list(length: int, pairs: Iterable[Pair]) -> Pairs:
+    """Distinct 0-based pairs i < j in order. A base may be in several of them."""
+    ordered = sorted({(index(i), index(j)) if i < j else (index(j), index(i)) for i, j in pairs})
+    for i, j in ordered:
+        if i == j:
+            raise StemfoldError(f"base {i + 1} pairs with itself")
+        if i < 0 or j >= length:
+            raise StemfoldError(f"the pair {i + 1}-{j + 1} is outside the {length} bases")
+    return tuple(ordered)
+
+
+@dataclass(frozen=True, init=False)
+class Structure:
+    """0-based pairs i < j over ``length`` bases. Messages count bases from 1, as files do.
+
+    >>> knot = Structure.from_dot_bracket("((..[..))..]")
+    >>> knot.pairs
+    ((0, 8), (1, 7), (4, 11))
+    >>> knot.pseudoknot_pairs()
+    ((4, 11),)
+    >>> print(Structure(6, [(5, 0)]))
+    (....)
+    """
+
+    length: int
+    pairs: Pairs
+
+    def __init__(self, length: int, pairs: Iterable[Pair] = ()) -> None:
+        if length < 0:
+            raise StemfoldError(f"a structure cannot have {length} bases")
+        object.__setattr__(self, "length", length)
+        object.__setattr__(self, "pairs", pair_list(length, pairs))
+        paired: set[int] = set()
+        for pair in self.pairs:
+            for base in pair:
+                if base in paired:
+                    raise StemfoldError(f"base {base + 1} has several partners")
+                paired.add(base)
+
+    @classmethod
+    def from_dot_bracket(cls, text: str) -> "Structure":
+        """Read dots and the brackets ``()``, ``[]``, ``{}``, ``<>`` and ``Aa`` to ``Zz``."""
+        waiting: dict[str, list[int]] = {}
+        pairs = []
+        for position, symbol in enumerate(text):
+            if symbol == ".":
+                continue
+            if symbol in OPENING:
+                waiting.setdefault(symbol, []).append(position)
+            elif symbol not in _OPENER_OF:
+                raise BracketError(text, position, "is neither a dot nor a bracket")
+            elif stack := waiting.get(_OPENER_OF[symbol]):
+                pairs.append((stack.pop(), position))
+            else:
+                raise BracketError(text, position, "closes nothing: unbalanced brackets")
+        if unclosed := [stack[0] for stack in waiting.values() if stack]:
+            raise BracketError(text, min(unclosed), "is never closed: unbalanced brackets")
+        return cls(len(text), pairs)
+
+    def dot_bracket(self) -> str:
+        """The structure with one kind of bracket for each of its ``layers``."""
+        layers = self.layers()
+        if len(layers) > len(OPENING):
+            raise StemfoldError(
+                f"the pseudoknots need {len(layers)} kinds of bracket and there are "
+                f"{len(OPENING)}: write ct, bpseq or json"
+            )
+        symbols = ["."] * self.length
+        for layer, opening, closing in zip(layers, OPENING, CLOSING, strict=False):
+            for i, j in layer:
+                symbols[i], symbols[j] = opening, closing
+        return "".join(symbols)
+
+    def partners(self) -> list[int]:
+        """Each base's partner, or -1."""
+        partners = [-1] * self.length
+        for i, j in self.pairs:
+            partners[i], partners[j] = j, i
+        return partners
+
+    def layers(self) -> list[Pairs]:
+        """The largest nested subset of the pairs, then the largest of the rest, and so on."""
+        layers, rest = [], self.pairs
+        while _any_cross(rest):
+            from stemfold.nesting import heaviest_nested  # numba is slow to import
+
+            i, j = np.array(rest).T
+            layer = tuple(rest[k] for k in heaviest_nested(i, j, np.ones(len(rest))))
+            layers.append(layer)
+            rest = tuple(sorted(set(rest).difference(layer)))
+        return [*layers, rest] if rest else layers
+
+    def pseudoknot_pairs(self) -> Pairs:
+        """The fewest pairs whose removal leaves a nested structure."""
+        return tuple(sorted(pair for layer in self.layers()[1:] for pair in layer))
+
+    def __str__(self) -> str:
+        return self.dot_bracket()
+
+
+def _any_cross(pairs: Pairs) -> bool:
+    enclosing: list[int] = []
+    for i, j in pairs:
+        while enclosing and enclosing[-1] < i:
+            enclosing.pop()
+        if enclosing and enclosing[-1] < j:
+            return True
+        enclosing.append(j)
+    return False
