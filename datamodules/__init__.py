@@ -1,0 +1,1 @@
+"""Length-bucketed batches of labelled RNAs."""

@@ -1,0 +1,81 @@
+"""Records as padded tensors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from stemfold import Record
+from stemfold.alphabet import UNKNOWN, encode
+from stemfold.cleaning import neat
+
+PADDING_STATE = -100
+
+
+class State(IntEnum):
+    """A base's dot-bracket symbol; all pseudoknot brackets share one pair of states."""
+
+    DOT = 0
+    OPEN = 1
+    CLOSE = 2
+    KNOT_OPEN = 3
+    KNOT_CLOSE = 4
+
+
+@dataclass(frozen=True)
+class Batch:
+    """B records padded to L bases, with M pairs among them."""
+
+    records: Sequence[Record]
+    bases: Tensor  # (B, L) codes of stemfold.alphabet
+    lengths: Tensor  # (B,)
+    states: Tensor  # (B, L) of State, or PADDING_STATE
+    pairs: Tensor  # (3, M) rows: record, i, j
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
+        """The batch on a device."""
+        tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        moved = {name: t.to(device, non_blocking=non_blocking) for name, t in tensors.items()}
+        return replace(self, records=self.records, **moved)
+
+
+class Batches(Dataset[Batch]):
+    """Indexed by the list of records that a batch is to hold."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records = records
+        self._states: dict[int, NDArray[np.int8]] = {}
+
+    def __getitem__(self, indices: Sequence[int]) -> Batch:
+        records = [self.records[k] for k in indices]
+        lengths = [len(record) for record in records]
+        bases = np.full((len(records), max(lengths)), UNKNOWN)
+        states = np.full_like(bases, PADDING_STATE)
+        for row, (k, record) in enumerate(zip(indices, records, strict=True)):
+            if k not in self._states:
+                self._states[k] = states_of(record)
+            bases[row, : len(record)] = encode(record.sequence)
+            states[row, : len(record)] = self._states[k]
+        pairs = [(row, i, j) for row, record in enumerate(records) for i, j in record.known_pairs]
+        arrays = bases, np.array(lengths), states, np.array(pairs, np.int64).reshape(-1, 3).T
+        return Batch(records, *map(torch.from_numpy, arrays))
+
+
+def states_of(record: Record) -> NDArray[np.int8]:
+    """Each base's ``State``; shape (L,). Labels with multiplets are cleaned for this alone.
+
+    >>> states_of(Record("knot", "GGACCAU", ((0, 4), (1, 3), (2, 6)))).tolist()
+    [1, 1, 3, 2, 2, 0, 4]
+    """
+    structure = (neat(record) if record.has_multiplets else record).structure
+    states = np.full(len(record), State.DOT, np.int8)
+    for depth, layer in enumerate(structure.layers()):
+        i, j = np.array(layer).T
+        states[i] = State.KNOT_OPEN if depth else State.OPEN
+        states[j] = State.KNOT_CLOSE if depth else State.CLOSE
+    return states

@@ -1,0 +1,1 @@
+"""The coupled networks, their joint loss and scores, training and export."""

@@ -1,0 +1,144 @@
+"""2dRNA's coupled network (Mao, Wang and Xiao 2022, section 3.2.1)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from datamodules.batches import State
+from lightning_modules.padding import BiLSTM, Cells, NormReLU
+from stemfold import StemfoldError
+from stemfold.alphabet import BASES, UNKNOWN
+
+POOLINGS = 3
+NO_PAIR = -1e4
+"""The logit of a cell that is no candidate: padding, the diagonal and the lower triangle."""
+
+
+class Logits(NamedTuple):
+    """What a coupled network gives for B sequences padded to L bases."""
+
+    states: Tensor  # (B, L, len(State))
+    pairs: Tensor  # (B, L, L)
+
+
+@dataclass
+class CoupledConfig:
+    """The network's part of the paper's grid. ``hidden`` is the width of each direction."""
+
+    lstm_layers: int
+    hidden: int
+    base_channels: int
+    dropout: float
+    kind: str = "2drna"
+
+    def build(self) -> "CoupledNetwork":
+        """A network with fresh weights."""
+        return CoupledNetwork(self)
+
+    def check(self) -> None:
+        """Refuse settings that describe no network."""
+        if self.kind != "2drna":
+            raise StemfoldError(f"no network is called {self.kind!r}: choose 2drna")
+        if min(self.lstm_layers, self.hidden, self.base_channels) < 1 or not 0 <= self.dropout < 1:
+            raise StemfoldError("a network's sizes must be 1 or more, and its dropout below 1")
+
+    def multiply_adds(self, bases: int, cells: int) -> int:
+        """About the arithmetic of a forward pass over sequences of Σ L bases and Σ L² cells."""
+        lstm = 8 * self.hidden**2 * (3 * self.lstm_layers - 2)
+        return bases * lstm + cells * 137 * self.base_channels**2
+
+
+class PairwiseConv(nn.Conv2d):
+    """A 3x3 convolution of the map h[i] + h[j], with h zero-padded, that never builds the map.
+
+    By linearity it is a[i] + b[j], where a and b are 1-D convolutions of h with the kernel
+    summed over its columns and over its rows.
+    """
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 3, bias=False)
+
+    def forward(self, h: Tensor) -> Tensor:
+        """(B, L, inputs) to (B, outputs, L, L), channels last."""
+        kernels = torch.cat([self.weight.sum(3), self.weight.sum(2)])
+        both = functional.conv1d(h.transpose(1, 2), kernels, padding=1).transpose(1, 2).contiguous()
+        a, b = both[..., : self.out_channels], both[..., self.out_channels :]
+        return (a[:, :, None] + b[:, None, :]).permute(0, 3, 1, 2)
+
+
+class DoubleConv(nn.Module):
+    """One level's two rounds of convolution, normalisation and ReLU."""
+
+    def __init__(self, first: nn.Conv2d) -> None:
+        super().__init__()
+        channels = first.out_channels
+        self.conv1, self.norm1 = first, NormReLU(channels)
+        self.conv2, self.norm2 = _conv(channels, channels), NormReLU(channels)
+
+    def forward(self, x: Tensor, cells: Cells) -> Tensor:
+        return self.norm2(self.conv2(self.norm1(self.conv1(x), cells)), cells)
+
+
+class UNet(nn.Module):
+    """FGDPP: pairwise addition of the hidden vectors, then a U-net."""
+
+    def __init__(self, inputs: int, base: int) -> None:
+        super().__init__()
+        widths = [base << level for level in range(POOLINGS)]
+        self.entry = DoubleConv(PairwiseConv(inputs, base))
+        self.down = nn.ModuleList(DoubleConv(_conv(c, 2 * c)) for c in widths)
+        self.grow = nn.ModuleList(nn.ConvTranspose2d(2 * c, c, 2, 2, bias=False) for c in widths)
+        self.up = nn.ModuleList(DoubleConv(_conv(2 * c, c)) for c in widths)
+        self.exit = nn.Linear(base, 1)
+        nn.init.constant_(self.exit.bias, -5.0)  # about one cell in 150 is a pair
+
+    def forward(self, h: Tensor, real: Tensor) -> Tensor:
+        """h (B, L, d), zero where ``real`` (B, L) is false, to logits (B, L, L); 8 divides L."""
+        cells = [Cells(real[:, :: 1 << level]) for level in range(POOLINGS + 1)]
+        skips = [self.entry(h, cells[0])]
+        for level, down in enumerate(self.down, 1):
+            skips.append(down(functional.max_pool2d(skips[-1], 2), cells[level]))
+        x = skips.pop()
+        for level in reversed(range(POOLINGS)):
+            grown = self.grow[level](x)
+            grown = grown * cells[level].mask.to(grown.dtype)
+            x = self.up[level](torch.cat([skips.pop(), grown], dim=1), cells[level])
+        return self.exit(x.permute(0, 2, 3, 1))[..., 0].float()
+
+
+class CoupledNetwork(nn.Module):
+    """CGDBP, a BiLSTM with a dot-bracket head, whose hidden vectors feed FGDPP.
+
+    >>> network = CoupledConfig(lstm_layers=1, hidden=4, base_channels=2, dropout=0).build()
+    >>> states, pairs = network(torch.tensor([[2, 0, 0, 0, 1]]), torch.tensor([5]))
+    >>> tuple(states.shape), tuple(pairs.shape)
+    ((1, 5, 5), (1, 5, 5))
+    """
+
+    def __init__(self, config: CoupledConfig) -> None:
+        super().__init__()
+        width = 2 * config.hidden
+        self.lstm = BiLSTM(len(BASES), config.hidden, config.lstm_layers, config.dropout)
+        self.norm = nn.LayerNorm(width)
+        self.dot_bracket = nn.Linear(width, len(State))
+        self.unet = UNet(width, config.base_channels)
+
+    def forward(self, bases: Tensor, lengths: Tensor) -> Logits:
+        """Base codes (B, L) and true lengths (B,) to logits."""
+        size, step = bases.shape[1], 1 << POOLINGS
+        bases = functional.pad(bases, (0, (size + step - 1) // step * step - size), value=UNKNOWN)
+        position = torch.arange(bases.shape[1], device=bases.device)
+        real = position < lengths[:, None]
+        one_hot = bases[..., None] == torch.arange(len(BASES), device=bases.device)
+        h = self.norm(self.lstm(one_hot.to(self.norm.weight.dtype), lengths)) * real[..., None]
+        scores = self.unet(h, real)[:, :size, :size]
+        candidate = (position[:size, None] < position[:size]) & real[:, None, :size]
+        pairs = torch.where(candidate, (scores + scores.transpose(1, 2)) / 2, NO_PAIR)
+        return Logits(self.dot_bracket(h[:, :size]).float(), pairs)
+
+
+def _conv(inputs: int, outputs: int) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)

@@ -1,0 +1,61 @@
+"""A network to an ONNX graph, and its weights back out of one."""
+
+import io
+import warnings
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from stemfold.models.network import INPUT, OUTPUT
+
+_PREFIX = "network."
+_STATES = "states"  # an output, or the dot-bracket head's weights would be pruned
+
+
+class _OneSequence(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, bases: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.network(bases[None], torch.ones_like(bases).sum()[None])
+        return logits.pairs[0].sigmoid(), logits.states[0].softmax(-1)
+
+
+def to_onnx(network: nn.Module) -> bytes:
+    """The graph that a bundle stores, for any length. It moves the network to the CPU.
+
+    The newer exporter (``dynamo=True``) fixes an LSTM's length. Constants are left unfolded so
+    that the weights keep their names; ONNX Runtime folds them on loading.
+    """
+    graph = io.BytesIO()
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            _OneSequence(network).cpu().eval(),
+            (torch.zeros(13, dtype=torch.int64),),
+            graph,  # type: ignore[arg-type]
+            input_names=[INPUT],
+            output_names=[OUTPUT, _STATES],
+            dynamic_axes={INPUT: {0: "L"}, OUTPUT: {0: "L", 1: "L"}, _STATES: {0: "L"}},
+            opset_version=18,
+            do_constant_folding=False,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def load_weights(network: nn.Module, graph: bytes) -> None:
+    """Give a network the weights of a graph that was exported from one of its shape."""
+    body = onnx.load_from_string(graph).graph
+    stored = {
+        item.name: torch.tensor(onnx.numpy_helper.to_array(item)) for item in body.initializer
+    }
+    # The exporter keeps one copy of equal tensors, and names the others by Identity nodes.
+    for node in body.node:
+        if node.op_type == "Identity" and node.input[0] in stored:
+            stored[node.output[0]] = stored[node.input[0]]
+    state = network.state_dict()
+    weights = {name: stored[_PREFIX + name] for name in state if state[name].is_floating_point()}
+    network.load_state_dict(state | weights)

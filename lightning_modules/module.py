@@ -1,0 +1,123 @@
+"""The LightningModule that every coupled network trains in."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import cos, pi
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+from torch.nn import functional
+
+from datamodules.batches import PADDING_STATE, Batch
+from lightning_modules.coupled import Logits
+from lightning_modules.metrics import PairScores
+from stemfold import PairProbabilities, StemfoldError
+from stemfold.evaluation import CANDIDATE_CUTOFFS
+
+WARM_UP = 0.15
+"""The share of steps in which the learning rate rises."""
+
+
+class DivergedError(StemfoldError):
+    """Training left the finite numbers. With the same settings it would again."""
+
+
+@dataclass
+class OptimizerConfig:
+    """AdamW. ``lr`` is the peak of a one-cycle schedule."""
+
+    lr: float
+    weight_decay: float
+
+    def build(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        """The optimiser of a network's parameters."""
+        return torch.optim.AdamW(parameters, self.lr, weight_decay=self.weight_decay, foreach=True)
+
+
+def joint_loss(logits: Logits, batch: Batch, dot_bracket_weight: float) -> Tensor:
+    """Cross-entropy of every cell i < j plus, weighted, of every base's state; per base.
+
+    Over cells it is Σ softplus(x) less the true pairs' x, so no target matrix is needed.
+    """
+    pairs = functional.softplus(logits.pairs).sum() - logits.pairs[tuple(batch.pairs)].sum()
+    states = functional.cross_entropy(
+        logits.states.transpose(1, 2), batch.states, ignore_index=PADDING_STATE, reduction="sum"
+    )
+    return (pairs + dot_bracket_weight * states) / batch.lengths.sum()
+
+
+def one_cycle(progress: float) -> float:
+    """The share of the peak learning rate: a linear rise, then half a cosine down to zero.
+
+    >>> [round(one_cycle(progress), 2) for progress in (0, WARM_UP, 1)]
+    [0.04, 1.0, 0.0]
+    """
+    if progress < WARM_UP:
+        return 0.04 + 0.96 * progress / WARM_UP
+    return (1 + cos(pi * (progress - WARM_UP) / (1 - WARM_UP))) / 2
+
+
+class CoupledModule(LightningModule):
+    """Trains a network from (bases, lengths) to ``Logits`` over a schedule of ``epochs``.
+
+    The schedule is its own, so a Trainer may stop sooner and another may go on.
+    """
+
+    def __init__(
+        self,
+        network: nn.Module,
+        optimizer: Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer],
+        dot_bracket_weight: float,
+        epochs: int,
+        steps_per_epoch: int,
+    ) -> None:
+        super().__init__()
+        self.network, self.make_optimizer = network, optimizer
+        self.dot_bracket_weight = dot_bracket_weight
+        self.steps = epochs * steps_per_epoch
+        self.scores = PairScores()
+
+    def configure_optimizers(self) -> Any:
+        optimizer = self.make_optimizer(self.network.parameters())
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda k: one_cycle(k / self.steps))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        loss = joint_loss(self.network(batch.bases, batch.lengths), batch, self.dot_bracket_weight)
+        self._log_loss("train/loss", loss, batch)
+        return loss
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        logits = self._exact_logits(batch)
+        self._log_loss("val/loss", joint_loss(logits, batch, self.dot_bracket_weight), batch)
+        self.scores.update(_sparse(logits, batch), batch.records)
+
+    def on_validation_epoch_end(self) -> None:
+        scores = self.scores.compute()
+        self.log_dict({f"val/{name}": value for name, value in scores.items()}, sync_dist=True)
+        self.scores.reset()
+
+    def predict_step(self, batch: Batch) -> list[PairProbabilities]:
+        """Each record's probabilities, down to the least cutoff that is ever tuned."""
+        return _sparse(self._exact_logits(batch), batch)
+
+    def _exact_logits(self, batch: Batch) -> Logits:
+        """In full precision, as the bundle will compute them."""
+        with torch.autocast(batch.bases.device.type, enabled=False):
+            return self.network(batch.bases, batch.lengths)
+
+    def _log_loss(self, name: str, loss: Tensor, batch: Batch) -> None:
+        if not loss.isfinite():
+            raise DivergedError(f"{name} is {loss.item()} in epoch {self.current_epoch + 1}")
+        size = len(batch.records)
+        self.log(name, loss, on_step=False, on_epoch=True, batch_size=size, sync_dist=True)
+
+
+def _sparse(logits: Logits, batch: Batch) -> list[PairProbabilities]:
+    dense = logits.pairs.sigmoid().cpu().numpy()
+    return [
+        PairProbabilities.from_dense(matrix[: len(record), : len(record)], min(CANDIDATE_CUTOFFS))
+        for matrix, record in zip(dense, batch.records, strict=True)
+    ]
