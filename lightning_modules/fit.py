@@ -90,11 +90,14 @@ def fit(
     module.load_state_dict(progress.best_weights)
     probabilities = _predict(module, data, trainer.strategy.root_device)
     parent = config.parent()
+    stage = {"set": data.train.name, "records": len(data.train), "epochs": len(progress.history)}
+    lineage = [*(parent[1].lineage if parent else []), stage]
     bundle = write_network(
         folder / BUNDLE,
         export.to_onnx(module.network),
         network=asdict(config.model.network),
         recipe=config.recipe(),
+        lineage=lineage,
         cutoff=tune_cutoff(data.val.records, probabilities),
         training_sets=(parent[0].training_sets if parent else {})
         | {data.train.fingerprint: data.train.name},

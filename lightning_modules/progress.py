@@ -77,7 +77,7 @@ class Progress(Callback):
         if trainer.is_global_zero:
             self.write_history()
             log.info(
-                "%s, epoch %d: loss %.3f, validation MCC %.3f at cutoff 0.5 and %.3f at 0.3 (%.0f s)",
+                "%s, epoch %d: loss %.3f, validation MCC %.3f at cutoff 0.5, %.3f at 0.3 (%.0f s)",
                 self.name,
                 *(epoch[k] for k in ("epoch", "train/loss", SELECTION_SCORE, "val/mcc@0.3")),
                 epoch["seconds"],

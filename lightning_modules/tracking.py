@@ -122,7 +122,7 @@ def log_bundle(run: wandb.Run, name: str, bundle: Bundle) -> None:
 
 
 def contact_map(record: Record, probabilities: PairProbabilities) -> NDArray[np.uint8]:
-    """A square RGB picture: probabilities in blue above the diagonal, native pairs in black below."""
+    """An RGB picture: probabilities in blue above the diagonal, native pairs in black below."""
     picture = np.full((len(record), len(record), 3), 255.0)
     picture[probabilities.i, probabilities.j] -= probabilities.p[:, None] * [255, 170, 40]
     for i, j in record.known_pairs:

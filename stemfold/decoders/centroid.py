@@ -33,7 +33,7 @@ def _layers(probabilities: PairProbabilities, cutoff: float) -> Iterator[Pairs]:
     live = (p > cutoff) & (j - i >= MIN_SPAN)
     while live.any():
         i, j, p = i[live], j[live], p[live]
-        chosen = heaviest_nested(i, j, p - np.float32(cutoff))
+        chosen = heaviest_nested(i, j, (p - cutoff).astype(np.float64))
         yield tuple(zip(i[chosen].tolist(), j[chosen].tolist(), strict=True))
         free[i[chosen]] = free[j[chosen]] = False
         live = free[i] & free[j]

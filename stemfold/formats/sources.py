@@ -89,9 +89,9 @@ def text_files(path: str | Path) -> Iterator[list[TextFile]]:
 
 def _on_disk(path: Path) -> TextFile:
     def beside(label: str) -> Opener | None:
-        return partial(Path(label).open, "rb") if Path(label).is_file() else None
+        return _on_disk(Path(label)).opener if Path(label).is_file() else None
 
-    return TextFile(path.as_posix(), partial(path.open, "rb"), beside)
+    return TextFile(path.as_posix(), lambda: path.open("rb"), beside)
 
 
 def _untar(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes]:

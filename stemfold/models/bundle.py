@@ -22,11 +22,13 @@ Tuner = Callable[["Bundle"], float]
 
 @dataclass(frozen=True)
 class Member:
-    """One network: its file's digest, the settings that built it, and those that trained it."""
+    """One network: its file's digest, the settings that built it, those that last trained it,
+    and the set, records and epochs of each training that it has been through."""
 
     sha256: str
     network: dict[str, Any]
     recipe: dict[str, Any]
+    lineage: list[dict[str, Any]]
 
     @property
     def file(self) -> str:
@@ -134,11 +136,12 @@ def write_network(
     *,
     network: dict[str, Any],
     recipe: dict[str, Any],
+    lineage: list[dict[str, Any]],
     cutoff: float,
     training_sets: dict[str, str],
 ) -> Bundle:
     """Write a bundle of one network."""
-    member = Member(hashlib.sha256(graph).hexdigest(), network, recipe)
+    member = Member(hashlib.sha256(graph).hexdigest(), network, recipe, lineage)
     routes = (Route(Network.max_length, (member,)),)
     return Bundle(path, routes, cutoff, training_sets)._write({member.sha256: graph})
 

@@ -1,0 +1,5 @@
+defaults:
+  - bprna
+  - _self_
+
+train: TR1_neat

@@ -1,0 +1,10 @@
+# Model 242 of Mao et al.'s Table 7, with data.batch_size 16.
+network:
+  lstm_layers: 2
+  hidden: 128
+  base_channels: 16
+  dropout: 0.2
+optimizer:
+  lr: 0.002
+  weight_decay: 0.05
+dot_bracket_weight: 0.5

@@ -1,0 +1,7 @@
+"""Hydra loads plugins from this namespace package alone."""
+
+from sweeps import multirun
+
+
+class ResumingSweeper(multirun.ResumingSweeper):
+    """The sweeper of ``python train.py -m``."""

@@ -1,0 +1,1 @@
+"""Trials, their launch, and the select, fine-tune, bundle and report chain."""

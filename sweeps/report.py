@@ -1,0 +1,35 @@
+"""``report.html``: one page that needs no network and no account."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from stemfold.files import replacing
+from sweeps import charts
+from sweeps.leaderboard import chain_rows, current_scores, grid_rows
+from sweeps.plan import REPORT, Sweep
+from sweeps.scores import ALL
+
+
+def write_report(sweep: Sweep) -> Path:
+    """Report on whatever results there are."""
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    )
+    templates.filters["score"] = lambda value: "" if value is None else f"{value:.3f}"
+    grid, chain, scores = grid_rows(sweep), chain_rows(sweep), current_scores(sweep)
+    at_half = [row for row in scores if (row["decoder"], row["cutoff"]) == ("cutoff", 0.5)]
+    page = templates.get_template("report.html.j2").render(
+        name=sweep.folder.name,
+        grid=grid,
+        chain=chain,
+        failed=[row for row in grid + chain if row.failed],
+        totals=[row for row in scores if row["interval"] == ALL],
+        intervals=[row for row in at_half if row["bundle"] in ("lid", "control", "ld")],
+        interval_chart=charts.by_interval(at_half),
+        parallel_chart=charts.parallel_coordinates(grid),
+        curve_chart=charts.curves(grid),
+    )
+    with replacing(sweep.folder / REPORT) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
+    return sweep.folder / REPORT

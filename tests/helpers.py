@@ -1,0 +1,115 @@
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from hypothesis import strategies
+
+from stemfold import PairProbabilities, Record, Structure, render
+
+ROOT = Path(__file__).parent.parent
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+def train_command(*overrides, output):
+    return [sys.executable, str(ROOT / "train.py"), *overrides, f"output_dir='{output}'"]
+
+
+def train(*overrides, output, code=0):
+    ran = subprocess.run(train_command(*overrides, output=output), capture_output=True, text=True)
+    assert ran.returncode == code, ran.stderr
+    return Ran(ran.returncode, ran.stdout, ran.stderr)
+
+
+def compose(*overrides):
+    import hydra
+
+    from sweeps.settings import register_schemas
+
+    register_schemas()
+    with hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+        return hydra.compose("config", list(overrides), return_hydra_config=True)
+
+
+def toy_trial(parent, *overrides, name="t"):
+    from sweeps.settings import trial_of
+
+    overrides = ("experiment=toy", "logger=none", "trainer.accelerator=cpu", *overrides)
+    return trial_of(compose(*overrides), overrides, parent, name, "grid", "test")
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)
+    return result
+
+
+def write_records(path, records, format="dbn"):
+    path.write_text("".join(render(record, format) for record in records))
+    return path
+
+
+def wandb_records(folder):
+    """The records of each offline run under a folder. The files are LevelDB logs."""
+    from wandb.proto.wandb_internal_pb2 import Record as Entry
+
+    runs = []
+    for path in sorted(folder.rglob("run-*.wandb")):
+        data, at, pending, entries = path.read_bytes(), 7, b"", []
+        while at + 7 <= len(data):
+            if (room := -at % 32768) and room < 7:
+                at += room
+                continue
+            _, size, kind = struct.unpack_from("<IHB", data, at)
+            pending, at = pending + data[at + 7 : at + 7 + size], at + 7 + size
+            if kind in (1, 4):
+                entries.append(Entry.FromString(pending))
+                pending = b""
+        runs.append(entries)
+    return runs
+
+
+def cross(a, b):
+    return a[0] < b[0] < a[1] < b[1] or b[0] < a[0] < b[1] < a[1]
+
+
+def nested_subsets(pairs):
+    """Every subset in which no two pairs cross or share a base."""
+    subsets = [()]
+    for pair in pairs:
+        fits = [s for s in subsets if not any(cross(pair, o) or {*pair} & {*o} for o in s)]
+        subsets += [(*subset, pair) for subset in fits]
+    return subsets
+
+
+def random_probabilities(seed, length, density=0.3):
+    chance = np.random.default_rng(seed)
+    matrix = chance.random((length, length)) * (chance.random((length, length)) < density)
+    return PairProbabilities.from_dense(matrix)
+
+
+@strategies.composite
+def structures(draw, longest=40):
+    length = draw(strategies.integers(1, longest))
+    bases = draw(strategies.permutations(range(length)))
+    count = draw(strategies.integers(0, length // 2))
+    return Structure(length, zip(bases[:count], bases[count : 2 * count], strict=True))
+
+
+@strategies.composite
+def records(draw):
+    structure = draw(structures())
+    size = structure.length
+    sequence = draw(strategies.text("ACGUTacguNRY", min_size=size, max_size=size))
+    name = draw(strategies.from_regex(r"[a-zA-Z0-9é/|=.]{1,8}( [a-z]{1,5})?", fullmatch=True))
+    return Record(name, sequence, structure.pairs)

@@ -1,0 +1,21 @@
+"""Train one network, or with ``-m`` a sweep and its chain. See docs/training.md."""
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from sweeps.multirun import exiting_on_errors
+from sweeps.settings import register_schemas
+from sweeps.single import train_one
+
+
+@hydra.main(config_path="conf", config_name="config", version_base="1.3")
+def main(config: DictConfig) -> None:
+    """A single run. Under ``-m`` the sweeper launches jobs of its own instead."""
+    with exiting_on_errors():
+        train_one(config, HydraConfig.get().overrides.task)
+
+
+if __name__ == "__main__":
+    register_schemas()
+    main()
