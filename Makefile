@@ -15,9 +15,11 @@ endif
 STEPS := select finetune transfer evaluate report
 MAO := table1 table2 table3 table4 table5 table6 table7 table8 table-s7 table-s8 table-s9 \
        figure2 figure3 claim
+CENTROID := table1 table2 figure5 figure6 figure7
 
 .PHONY: help install demo test lint train search $(STEPS) reproduce reproduce-cpu cost toy-sweep \
-        grid-smoke dashboard tables $(MAO) gpu benchmark
+        grid-smoke dashboard tables $(MAO) centroidfold $(CENTROID:%=centroid-%) loglinear gpu \
+        benchmark
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-15s %s\n", $$1, $$2} /^## / {print substr($$0, 4)}' Makefile
@@ -29,10 +31,10 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,vienna,dev]'
 	touch $@
 
-demo: $(READY) ## Train a toy network in seconds, and fold with it and with the pretrained one
-	$(TRAIN) experiment=toy logger.mode=offline output_dir=runs/demo
-	$(BIN)/stemfold fold examples/toy.fasta --model runs/demo/bundle
+demo: $(READY) ## Fold the examples with the default model and with the pretrained network
+	$(BIN)/stemfold fold examples/rnas.fasta
 	$(BIN)/stemfold fold examples/rnas.fasta --model pretrained/2drna-ld
+	$(BIN)/stemfold consensus examples/family.sto
 
 test: $(READY) ## Run the tests; those that need real data or a GPU skip without
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -80,8 +82,22 @@ tables: $(READY) ## All tables and figures of the 2dRNA-LD paper, for MODELS
 $(MAO): $(READY)
 	$(BIN)/python -m benchmarks.mao $@ $(MODELS)
 
+centroidfold: $(READY) ## All tables and figures of the CentroidFold paper
+	$(BIN)/python -m benchmarks.hamada $(CENTROID) consensus
+
+## centroid-table1, centroid-table2, centroid-figure5 to centroid-figure7: one of them
+$(CENTROID:%=centroid-%): $(READY)
+	$(BIN)/python -m benchmarks.hamada $(@:centroid-%=%)
+
+loglinear: $(READY) ## Retrain the shipped loglinear weights and covariation model
+	$(TRAIN) experiment=loglinear output_dir=runs/loglinear
+	rm -rf stemfold/models/bundles/loglinear
+	cp -r runs/loglinear/bundle stemfold/models/bundles/loglinear
+	$(BIN)/python -m benchmarks.hamada fit-covariation
+
 gpu: $(READY) ## Nine more minutes of: GPU tests, timing, and Table 7's five models
 	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
-benchmark: $(READY) ## Time training against a literal implementation
-	$(BIN)/python -m benchmarks.training $(ARGS)
+benchmark: $(READY) ## Time folding against ViennaRNA, and training against a literal network
+	$(BIN)/python -m benchmarks.folding
+	$(BIN)/python -m benchmarks.training

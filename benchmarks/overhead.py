@@ -5,9 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-import cyclopts
-
-from stemfold.prediction import available_cores
+from benchmarks import results
+from stemfold.parallel import available_cores
 from sweeps.leaderboard import chain_rows, grid_rows
 from sweeps.plan import Sweep
 
@@ -40,4 +39,4 @@ def main(folder: Path, *overrides: str) -> None:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    results.run(main)

@@ -6,18 +6,17 @@ threads, precision, allocator and optimiser.
 """
 
 import multiprocessing
-import resource
 import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
-import cyclopts
 import numpy as np
 import torch
 from torch import nn
 
+from benchmarks import results
 from benchmarks.literal import LiteralNetwork
 from benchmarks.markdown import table
 from datamodules.batches import Batch, Batches
@@ -67,8 +66,7 @@ class Stepper:
         """The most memory held so far, in GB."""
         if self.device.type == "cuda":
             return torch.cuda.max_memory_allocated() / 1e9
-        unit = 1 if sys.platform == "darwin" else 1024
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+        return results.peak_gigabytes()
 
 
 def time_epoch(
@@ -117,7 +115,9 @@ def main(*, device: str = "cpu", threads: int = 1, steps: int = 24, literal_step
             peak = pool.submit(longest_batch, channels, device, threads).result()
             rates = (f"{len(records) / each.seconds:.1f}" for each in (ours, literal))
             ratio = f"{literal.seconds / ours.seconds:.1f}"
-            rows.append((channels, *rates, ratio, f"{ours.seconds:.0f}", f"{peak:.1f}"))
+            rows.append(
+                (channels, *rates, ratio, f"{ours.seconds:.0f}", f"{max(peak, ours.peak):.1f}")
+            )
     heading = [
         "base channels",
         "RNAs/s",
@@ -130,4 +130,4 @@ def main(*, device: str = "cpu", threads: int = 1, steps: int = 24, literal_step
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    results.run(main)

@@ -13,8 +13,9 @@ from stemfold.records import fingerprint, within
 
 LONGEST_TO_TRAIN_ON = 1000
 _HELD_OUT_ONE_IN = 10
-_COMPANIONS = {
+_COMPANIONS: dict[str, tuple[str, str | None]] = {
     "TR0": ("VL0", "TS0"),
+    "TR0-seen": ("VLU", None),
     "TR1": ("VL1", "TS1"),
     "TR1_neat": ("VL1_neat", "TS1_neat"),
     "toy-train": ("toy-val", "toy-test"),

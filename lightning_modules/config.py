@@ -5,10 +5,14 @@ from math import isfinite
 from typing import Any
 
 from datamodules.splits import DataConfig, check_trainable, training_split, validation_split
+from lightning_modules.architecture import Architecture
 from lightning_modules.coupled import CoupledConfig
+from lightning_modules.loglinear import LogLinearConfig
 from lightning_modules.module import OptimizerConfig
 from stemfold import StemfoldError
-from stemfold.models.bundle import Bundle, Member
+from stemfold.models.bundle import LOGLINEAR, Bundle, Member
+
+KINDS: dict[str, type[Architecture]] = {"2drna": CoupledConfig, LOGLINEAR: LogLinearConfig}
 
 _CHOICES = {
     "trainer.accelerator": ("auto", "cpu", "gpu"),
@@ -21,9 +25,9 @@ _CHOICES = {
 class ModelConfig:
     """The ``model`` group."""
 
-    network: CoupledConfig
+    network: Architecture
     optimizer: OptimizerConfig
-    dot_bracket_weight: float
+    dot_bracket_weight: float | None
 
 
 @dataclass
@@ -72,13 +76,22 @@ class RunConfig:
         if not (isfinite(optimizer.lr) and optimizer.lr > 0):
             raise StemfoldError("model.optimizer.lr must be above 0")
         if (
-            min(optimizer.weight_decay, self.model.dot_bracket_weight, trainer.gradient_clip_val)
+            min(
+                optimizer.weight_decay,
+                self.model.dot_bracket_weight or 0,
+                trainer.gradient_clip_val,
+            )
             < 0
         ):
             raise StemfoldError("weight decay, loss weight and gradient clip cannot be negative")
         if self.init_member is not None and self.init_from is None:
             raise StemfoldError("init_member needs init_from")
-        self.model.network.check()
+        network = self.model.network
+        if KINDS.get(vars(network)["kind"]) is not type(network):
+            raise StemfoldError(f"choose the kind of model with model={' or '.join(KINDS)}")
+        if isinstance(network, CoupledConfig) == (self.model.dot_bracket_weight is None):
+            raise StemfoldError("model.dot_bracket_weight is for coupled networks, which need it")
+        network.check()
         check_trainable(self.data)
 
     def parent(self) -> tuple[Bundle, Member] | None:
@@ -97,7 +110,10 @@ class RunConfig:
         parent = self.parent()
         if parent is None:
             return self
-        network = replace(CoupledConfig(**parent[1].network), dropout=self.model.network.dropout)
+        kind = parent[1].network["kind"]
+        if KINDS[kind] is not type(self.model.network):
+            raise StemfoldError(f"{self.init_from} is another kind of model: add model={kind}")
+        network = self.model.network.shaped_like(parent[1].network)
         return replace(self, model=replace(self.model, network=network))
 
     def recipe(self) -> dict[str, Any]:

@@ -1,18 +1,24 @@
 """2dRNA's coupled network (Mao, Wang and Xiao 2022, section 3.2.1)."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from datamodules.batches import State
+from lightning_modules.architecture import Architecture
+from lightning_modules.export import load_weights, to_onnx
 from lightning_modules.padding import BiLSTM, Cells, NormReLU
 from stemfold import StemfoldError
 from stemfold.alphabet import BASES, UNKNOWN
 
 POOLINGS = 3
+_MULTIPLY_ADDS_A_SECOND = 2e10  # of the forward pass, in training on a core of an AMD EPYC (Zen 5)
+_LARGE_MAP = 70_000_000  # values; past this, levels are computed twice and not kept in memory
 NO_PAIR = -1e4
 """The logit of a cell that is no candidate: padding, the diagonal and the lower triangle."""
 
@@ -25,7 +31,7 @@ class Logits(NamedTuple):
 
 
 @dataclass
-class CoupledConfig:
+class CoupledConfig(Architecture):
     """The network's part of the paper's grid. ``hidden`` is the width of each direction."""
 
     lstm_layers: int
@@ -34,21 +40,28 @@ class CoupledConfig:
     dropout: float
     kind: str = "2drna"
 
-    def build(self) -> "CoupledNetwork":
-        """A network with fresh weights."""
-        return CoupledNetwork(self)
-
     def check(self) -> None:
-        """Refuse settings that describe no network."""
-        if self.kind != "2drna":
-            raise StemfoldError(f"no network is called {self.kind!r}: choose 2drna")
         if min(self.lstm_layers, self.hidden, self.base_channels) < 1 or not 0 <= self.dropout < 1:
             raise StemfoldError("a network's sizes must be 1 or more, and its dropout below 1")
 
-    def multiply_adds(self, bases: int, cells: int) -> int:
-        """About the arithmetic of a forward pass over sequences of Σ L bases and Σ L² cells."""
+    def build(self) -> "CoupledNetwork":
+        return CoupledNetwork(self)
+
+    def export(self, network: nn.Module) -> bytes:
+        return to_onnx(network)
+
+    def load(self, network: nn.Module, content: bytes) -> None:
+        load_weights(network, content)
+
+    def shaped_like(self, parent: dict[str, Any]) -> Self:
+        return replace(self, **(parent | {"dropout": self.dropout}))
+
+    def epoch_seconds(self, bases: int, cells: int) -> float:
         lstm = 8 * self.hidden**2 * (3 * self.lstm_layers - 2)
-        return bases * lstm + cells * 137 * self.base_channels**2
+        return (bases * lstm + cells * 137 * self.base_channels**2) / _MULTIPLY_ADDS_A_SECOND
+
+    def training_bytes(self, batch_size: int, length: int) -> int:
+        return 100 * batch_size * length**2 * self.base_channels
 
 
 class PairwiseConv(nn.Conv2d):
@@ -98,15 +111,26 @@ class UNet(nn.Module):
     def forward(self, h: Tensor, real: Tensor) -> Tensor:
         """h (B, L, d), zero where ``real`` (B, L) is false, to logits (B, L, L); 8 divides L."""
         cells = [Cells(real[:, :: 1 << level]) for level in range(POOLINGS + 1)]
-        skips = [self.entry(h, cells[0])]
-        for level, down in enumerate(self.down, 1):
-            skips.append(down(functional.max_pool2d(skips[-1], 2), cells[level]))
+        large = self.training and cells[0].mask.numel() * self.exit.in_features > _LARGE_MAP
+
+        def run(stage: Callable[..., Tensor], *inputs: object) -> Tensor:
+            return checkpoint(stage, *inputs, use_reentrant=False) if large else stage(*inputs)
+
+        skips = [run(self.entry, h, cells[0])]
+        for level in range(POOLINGS):
+            skips.append(run(self._descend, level, skips[-1], cells[level + 1]))
         x = skips.pop()
         for level in reversed(range(POOLINGS)):
-            grown = self.grow[level](x)
-            grown = grown * cells[level].mask.to(grown.dtype)
-            x = self.up[level](torch.cat([skips.pop(), grown], dim=1), cells[level])
+            x = run(self._ascend, level, x, skips.pop(), cells[level])
         return self.exit(x.permute(0, 2, 3, 1))[..., 0].float()
+
+    def _descend(self, level: int, x: Tensor, cells: Cells) -> Tensor:
+        return self.down[level](functional.max_pool2d(x, 2), cells)
+
+    def _ascend(self, level: int, x: Tensor, skip: Tensor, cells: Cells) -> Tensor:
+        x = self.grow[level](x)
+        x = torch.cat([skip, x * cells.mask.to(x.dtype)], dim=1)
+        return self.up[level](x, cells)
 
 
 class CoupledNetwork(nn.Module):

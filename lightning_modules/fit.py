@@ -12,12 +12,13 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from datamodules.rna import RNADataModule
-from lightning_modules import export, hardware
+from lightning_modules import hardware
 from lightning_modules.config import RunConfig
-from lightning_modules.module import CoupledModule
+from lightning_modules.loglinear import LogLinearConfig, LogLinearModule
+from lightning_modules.module import CoupledModule, PairModule
 from lightning_modules.progress import CHECKPOINT, Epoch, Progress, WholeCheckpoints
 from stemfold import PairProbabilities, Record
-from stemfold.evaluation import tune_cutoff
+from stemfold.evaluation import tune_cutoffs
 from stemfold.models.bundle import Bundle, write_network
 
 BUNDLE = "bundle"
@@ -33,19 +34,20 @@ class Fitted:
     probabilities: Sequence[PairProbabilities]
 
 
-def build_module(config: RunConfig, data: RNADataModule) -> CoupledModule:
+def build_module(config: RunConfig, data: RNADataModule) -> PairModule:
     """A seeded module, with the weights of ``init_from`` if that is set."""
     torch.manual_seed(config.seed)
-    network = config.model.network.build()
+    model, architecture = config.model, config.model.network
+    steps = config.trainer.max_epochs * len(data.sampler(0, config.trainer.devices))
+    common = {"optimizer": model.optimizer.build, "steps": steps}
+    module: PairModule
+    if isinstance(architecture, LogLinearConfig):
+        module = LogLinearModule(architecture, data.train.records, **common)
+    else:
+        module = CoupledModule(architecture.build(), model.dot_bracket_weight or 0, **common)
     if parent := config.parent():
-        export.load_weights(network, parent[0].graph(parent[1]))
-    return CoupledModule(
-        network,
-        config.model.optimizer.build,
-        config.model.dot_bracket_weight,
-        config.trainer.max_epochs,
-        len(data.sampler(0, config.trainer.devices)),
-    )
+        architecture.load(module.network, parent[0].content(parent[1]))
+    return module
 
 
 def fit(
@@ -94,11 +96,11 @@ def fit(
     lineage = [*(parent[1].lineage if parent else []), stage]
     bundle = write_network(
         folder / BUNDLE,
-        export.to_onnx(module.network),
+        config.model.network.export(module.network),
         network=asdict(config.model.network),
         recipe=config.recipe(),
         lineage=lineage,
-        cutoff=tune_cutoff(data.val.records, probabilities),
+        cutoffs=tune_cutoffs(data.val.records, probabilities),
         training_sets=(parent[0].training_sets if parent else {})
         | {data.train.fingerprint: data.train.name},
     )
@@ -107,10 +109,10 @@ def fit(
 
 @torch.no_grad()
 def _predict(
-    module: CoupledModule, data: RNADataModule, device: torch.device
+    module: PairModule, data: RNADataModule, device: torch.device
 ) -> list[PairProbabilities]:
     module.to(device).eval()
-    return [p for batch in data.validation_batches() for p in module.predict_step(batch.to(device))]
+    return [p for batch in data.validation_batches() for p in module.assess(batch.to(device))[1]]
 
 
 def _quieten_lightning() -> None:

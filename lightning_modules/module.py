@@ -1,4 +1,4 @@
-"""The LightningModule that every coupled network trains in."""
+"""The LightningModules: what all share, and the one that every coupled network trains in."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -59,8 +59,8 @@ def one_cycle(progress: float) -> float:
     return (1 + cos(pi * (progress - WARM_UP) / (1 - WARM_UP))) / 2
 
 
-class CoupledModule(LightningModule):
-    """Trains a network from (bases, lengths) to ``Logits`` over a schedule of ``epochs``.
+class PairModule(LightningModule):
+    """Trains a model of pair probabilities over a schedule of ``steps``.
 
     The schedule is its own, so a Trainer may stop sooner and another may go on.
     """
@@ -69,15 +69,19 @@ class CoupledModule(LightningModule):
         self,
         network: nn.Module,
         optimizer: Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer],
-        dot_bracket_weight: float,
-        epochs: int,
-        steps_per_epoch: int,
+        steps: int,
     ) -> None:
         super().__init__()
-        self.network, self.make_optimizer = network, optimizer
-        self.dot_bracket_weight = dot_bracket_weight
-        self.steps = epochs * steps_per_epoch
+        self.network, self.make_optimizer, self.steps = network, optimizer, steps
         self.scores = PairScores()
+
+    def loss(self, batch: Batch) -> Tensor:
+        """What training minimises."""
+        raise NotImplementedError
+
+    def assess(self, batch: Batch) -> tuple[Tensor, list[PairProbabilities]]:
+        """The loss, and each record's probabilities down to the least cutoff that is tuned."""
+        raise NotImplementedError
 
     def configure_optimizers(self) -> Any:
         optimizer = self.make_optimizer(self.network.parameters())
@@ -85,34 +89,46 @@ class CoupledModule(LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        loss = joint_loss(self.network(batch.bases, batch.lengths), batch, self.dot_bracket_weight)
-        self._log_loss("train/loss", loss, batch)
-        return loss
+        return self._logged("train/loss", self.loss(batch), batch)
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        logits = self._exact_logits(batch)
-        self._log_loss("val/loss", joint_loss(logits, batch, self.dot_bracket_weight), batch)
-        self.scores.update(_sparse(logits, batch), batch.records)
+        loss, probabilities = self.assess(batch)
+        self._logged("val/loss", loss, batch)
+        self.scores.update(probabilities, batch.records)
 
     def on_validation_epoch_end(self) -> None:
         scores = self.scores.compute()
         self.log_dict({f"val/{name}": value for name, value in scores.items()}, sync_dist=True)
         self.scores.reset()
 
-    def predict_step(self, batch: Batch) -> list[PairProbabilities]:
-        """Each record's probabilities, down to the least cutoff that is ever tuned."""
-        return _sparse(self._exact_logits(batch), batch)
-
-    def _exact_logits(self, batch: Batch) -> Logits:
-        """In full precision, as the bundle will compute them."""
-        with torch.autocast(batch.bases.device.type, enabled=False):
-            return self.network(batch.bases, batch.lengths)
-
-    def _log_loss(self, name: str, loss: Tensor, batch: Batch) -> None:
-        if not loss.isfinite():
-            raise DivergedError(f"{name} is {loss.item()} in epoch {self.current_epoch + 1}")
+    def _logged(self, name: str, loss: Tensor, batch: Batch) -> Tensor:
         size = len(batch.records)
-        self.log(name, loss, on_step=False, on_epoch=True, batch_size=size, sync_dist=True)
+        self.log(
+            name, self._finite(loss), on_step=False, on_epoch=True, batch_size=size, sync_dist=True
+        )
+        return loss
+
+    def _finite(self, loss: Tensor) -> Tensor:
+        if not loss.isfinite():
+            raise DivergedError(f"the loss is {loss.item()} in epoch {self.current_epoch + 1}")
+        return loss
+
+
+class CoupledModule(PairModule):
+    """Trains any network from (bases, lengths) to ``Logits`` by the joint loss."""
+
+    def __init__(self, network: nn.Module, dot_bracket_weight: float, **common: Any) -> None:
+        super().__init__(network, **common)
+        self.dot_bracket_weight = dot_bracket_weight
+
+    def loss(self, batch: Batch) -> Tensor:
+        return joint_loss(self.network(batch.bases, batch.lengths), batch, self.dot_bracket_weight)
+
+    def assess(self, batch: Batch) -> tuple[Tensor, list[PairProbabilities]]:
+        with torch.autocast(batch.bases.device.type, enabled=False):  # as the bundle will compute
+            logits = self.network(batch.bases, batch.lengths)
+        loss = self._finite(joint_loss(logits, batch, self.dot_bracket_weight))
+        return loss, _sparse(logits, batch)
 
 
 def _sparse(logits: Logits, batch: Batch) -> list[PairProbabilities]:

@@ -1,16 +1,19 @@
 """RNA secondary structure: sequence --model--> pair probabilities --decoder--> structure."""
 
+from stemfold.alignment import Alignment
 from stemfold.datasets import load_records
 from stemfold.errors import StemfoldError
 from stemfold.evaluation import Evaluation, evaluate, match_predictions
-from stemfold.formats import read, render, scan
+from stemfold.formats import read, read_alignments, render, scan
 from stemfold.models import load_model
-from stemfold.prediction import Prediction, Predictor, fold
+from stemfold.prediction import Prediction
+from stemfold.predictor import Predictor, consensus, fold
 from stemfold.probabilities import PairProbabilities
 from stemfold.records import Record
 from stemfold.structure import Structure
 
 __all__ = [
+    "Alignment",
     "Evaluation",
     "PairProbabilities",
     "Prediction",
@@ -18,12 +21,14 @@ __all__ = [
     "Record",
     "StemfoldError",
     "Structure",
+    "consensus",
     "evaluate",
     "fold",
     "load_model",
     "load_records",
     "match_predictions",
     "read",
+    "read_alignments",
     "render",
     "scan",
 ]

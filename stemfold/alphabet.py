@@ -10,6 +10,7 @@ from stemfold.errors import StemfoldError
 BASES = "ACGU"
 UNKNOWN = len(BASES)
 CANONICAL = frozenset({"AU", "UA", "GC", "CG", "GU", "UG"})
+CAN_PAIR = np.array([[a + b in CANONICAL for b in BASES + "N"] for a in BASES + "N"])
 
 _AS_URACIL = "TP"  # thymine, and PDB's pseudouridine
 _AS_UNKNOWN = "NRYSWKMBDHVXI"  # IUPAC's ambiguity codes, masked bases and inosine
@@ -30,6 +31,8 @@ def check_letters(sequence: str) -> None:
         hint = ": it joins two strands, and stemfold folds one"
     elif letter in "-.~":
         hint = ": remove the gaps of an aligned sequence"
+    elif letter in "?|":
+        hint = ": a constraint line needs -C"
     elif letter in "EFJLOQZ*efjloqz":
         hint = ": is this a protein?"
     else:

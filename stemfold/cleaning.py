@@ -1,8 +1,8 @@
-"""From a raw pair list, as read off a 3D structure, to one partner a base."""
+"""From labels as they come to structures that a method can work with."""
 
 from stemfold.alphabet import CANONICAL, normalise
 from stemfold.records import Record
-from stemfold.structure import MIN_SPAN, Pair
+from stemfold.structure import MIN_SPAN, Pair, Structure
 
 
 def neat(record: Record) -> Record:
@@ -36,3 +36,12 @@ def neat(record: Record) -> Record:
             kept.append(pair)
             taken.update(pair)
     return Record(record.name, record.sequence, tuple(kept), record.origin)
+
+
+def foldable(record: Record) -> Structure:
+    """What a nearest-neighbour model can form: the most canonical pairs that nest, j - i >= 4."""
+    bases, pairs = normalise(record.sequence), neat(record).known_pairs
+    layers = Structure(
+        len(record), [p for p in pairs if bases[p[0]] + bases[p[1]] in CANONICAL]
+    ).layers()
+    return Structure(len(record), layers[0] if layers else ())

@@ -14,3 +14,7 @@ class FormatError(StemfoldError):
 
     def __str__(self) -> str:
         return f"{self.file}, line {self.line}: {self.cause}"
+
+
+class Notice(UserWarning):
+    """stemfold has made a choice that the user should know of."""

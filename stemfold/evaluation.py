@@ -1,20 +1,23 @@
 """Scores of a model, or of stored predictions, on labelled records."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from stemfold.alphabet import normalise
 from stemfold.cleaning import neat
-from stemfold.decoders import DEFAULT_DECODER, decoder_named
+from stemfold.decoders import DEFAULT_DECODER, Rules, decoder_named
+from stemfold.errors import StemfoldError
 from stemfold.models import Model
-from stemfold.prediction import Predictor, map_in_order
-from stemfold.probabilities import PairProbabilities
+from stemfold.parallel import map_in_order
+from stemfold.predictor import Predictor
+from stemfold.probabilities import NO_KNOTS, Cutoffs, PairProbabilities
 from stemfold.records import Record
 from stemfold.scoring import Counts, Scores, compare, pool, summarise
-from stemfold.structure import Pairs
+from stemfold.structure import Pairs, is_nested
 
-CANDIDATE_CUTOFFS = (0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
+CANDIDATE_CUTOFFS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
+_INVENTED_KNOTS = 0.02
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,10 @@ def evaluate(
     """Fold every reference. One that cannot be scored or folded stops it before it starts."""
     for reference in references:
         reference.known_pairs  # noqa: B018 (raises for a bare sequence)
-        predictor.check(reference)
+        try:
+            predictor.model.check(len(reference))
+        except StemfoldError as error:
+            raise reference.error(error) from None
     folded = map_in_order(lambda record: predictor.fold(record).pairs, references, jobs)
     return Evaluation(references, list(folded))
 
@@ -98,16 +104,35 @@ def probabilities_of(
 def decode_all(
     references: Sequence[Record],
     probabilities: Sequence[PairProbabilities],
-    cutoff: float,
+    rules: Rules,
     decoder: str = DEFAULT_DECODER,
 ) -> Evaluation:
     """Decode each reference's probabilities."""
     decode = decoder_named(decoder)
-    return Evaluation(references, [decode(each, cutoff) for each in probabilities])
+    return Evaluation(references, [decode(each, rules) for each in probabilities])
 
 
-def tune_cutoff(references: Sequence[Record], probabilities: Sequence[PairProbabilities]) -> float:
-    """The cutoff at which the default decoder has the best headline F1 on validation records."""
-    return max(
-        CANDIDATE_CUTOFFS, key=lambda t: decode_all(references, probabilities, t).scores().f1
-    )
+def tune_cutoffs(
+    references: Sequence[Record],
+    found: Sequence[PairProbabilities],
+    f1: Callable[[Evaluation], float] = lambda result: result.scores().f1,
+) -> Cutoffs:
+    """The default decoder's cutoffs with the best F1 on validation records.
+
+    The nested layer's is chosen alone. The knots' is then chosen among those that give a knot to
+    at most 2% of the references that have none: F1 hardly notices an invented knot, and users do.
+    """
+
+    def decoded(cutoffs: Cutoffs) -> Evaluation:
+        return decode_all(references, found, Rules(cutoffs))
+
+    nested = max(CANDIDATE_CUTOFFS, key=lambda t: f1(decoded(Cutoffs(t, NO_KNOTS))))
+    plain = [k for k, record in enumerate(references) if is_nested(neat(record).known_pairs)]
+    allowed: dict[float, float] = {}
+    for knots in (t for t in CANDIDATE_CUTOFFS if t >= nested):
+        result = decoded(Cutoffs(nested, knots))
+        invented = sum(not is_nested(result.predictions[k]) for k in plain)
+        if allowed and invented > _INVENTED_KNOTS * len(plain):
+            break
+        allowed[knots] = f1(result)
+    return Cutoffs(nested, max(allowed, key=allowed.__getitem__))

@@ -1,35 +1,35 @@
-"""Folding: a model's probabilities, put through a decoder."""
+"""A prediction, and how it is written."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stemfold import formats
-from stemfold.decoders import DEFAULT_DECODER, cutoff_from, decoder_named
+from stemfold.alignment import Alignment
 from stemfold.errors import StemfoldError
 from stemfold.formats import OutputFormat, jsonl
-from stemfold.models import ModelSource, load_model
+from stemfold.models.vienna import free_energy
 from stemfold.probabilities import PairProbabilities
 from stemfold.records import Record
 from stemfold.structure import Pairs, Structure
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class Prediction:
-    """The user's record with the predicted pairs, and the probabilities behind them."""
+    """The user's record with the predicted pairs, and the probabilities behind them.
+
+    ``gamma`` is given where it was one of several, or chosen for this sequence. For a consensus,
+    ``record`` is the consensus sequence and ``alignment`` holds the rows and the predicted pairs.
+    """
 
     record: Record
-    probabilities: PairProbabilities
+    _probabilities: Callable[[], PairProbabilities] = field(repr=False, compare=False)
+    gamma: float | None = None
+    alignment: Alignment | None = None
 
     @property
     def pairs(self) -> Pairs:
@@ -42,103 +42,70 @@ class Prediction:
         return self.record.structure
 
     @cached_property
+    def probabilities(self) -> PairProbabilities:
+        """The pair probabilities. For the decoder ``best`` they are computed on demand."""
+        return self._probabilities()
+
+    @cached_property
     def confidence(self) -> NDArray[np.float64]:
         """Each base's probability of being paired, or unpaired, as predicted; shape (L,)."""
         return self.probabilities.confidence(self.pairs)
 
-    def render(self, format: OutputFormat = "dbn") -> str:
-        """The prediction as ``stemfold fold`` prints it."""
+    @property
+    def energy(self) -> float:
+        """Turner 2004's free energy in kcal/mol, of the canonical pairs that nest."""
+        return free_energy(self.record)
+
+    def render(
+        self, format: OutputFormat = "dbn", *, energy: bool = False, posteriors: float | None = None
+    ) -> str:
+        """As ``stemfold fold`` prints it. ``posteriors`` asks for the probabilities above it."""
+        notes: dict[str, Any] = {} if self.gamma is None else {"gamma": self.gamma}
+        notes |= {"energy": self.energy} if energy else {}
+        likely = None if posteriors is None else self.probabilities.pruned(posteriors)
         if format == "json":
-            return jsonl.render(self.record, confidence=self.confidence.round(4).tolist())
-        return formats.render(self.record, format)
+            if likely is not None:
+                columns = (
+                    (likely.i + 1).tolist(),
+                    (likely.j + 1).tolist(),
+                    likely.p.astype(float).round(6).tolist(),
+                )
+                notes["probabilities"] = list(zip(*columns, strict=True))
+            return jsonl.render(self.record, confidence=self.confidence.round(4).tolist(), **notes)
+        if likely is not None:
+            return formats.posteriors.render(self.record, likely)
+        return _render_noted(self.record, format, notes)
+
+    def render_stockholm(self) -> str:
+        """A consensus as the alignment with ``SS_cons``."""
+        alignment = self._aligned()
+        if self.gamma is not None:
+            alignment = replace(alignment, name=f"{alignment.name}_g={self.gamma:g}")
+        return formats.alignments.render_stockholm(alignment)
+
+    def render_rows(self, format: OutputFormat = "dbn", *, energy: bool = False) -> str:
+        """A consensus as it falls on each row."""
+        notes: dict[str, Any] = {} if self.gamma is None else {"gamma": self.gamma}
+        return "".join(
+            _render_noted(row, format, notes | ({"energy": free_energy(row)} if energy else {}))
+            for row in self._aligned().records()
+        )
+
+    def _aligned(self) -> Alignment:
+        if self.alignment is None:
+            raise StemfoldError("only a consensus has rows")
+        return self.alignment
 
     def __str__(self) -> str:
         return self.render("json" if self.record.has_multiplets else "dbn").rstrip()
 
 
-class Predictor:
-    """A model with a decoder and a cutoff; the cutoff defaults to the model's own."""
-
-    def __init__(
-        self,
-        model: ModelSource = None,
-        *,
-        decoder: str = DEFAULT_DECODER,
-        gamma: float | None = None,
-        cutoff: float | None = None,
-    ) -> None:
-        self.decoder = decoder
-        self._decode = decoder_named(decoder)
-        chosen = cutoff_from(gamma, cutoff)
-        self.model = load_model(model)
-        self.cutoff = chosen or self.model.cutoff
-
-    def check(self, record: Record) -> None:
-        """Refuse a record that the model cannot fold."""
-        try:
-            self.model.check_length(len(record))
-        except StemfoldError as error:
-            raise record.error(error) from None
-
-    def fold(self, rna: str | Record) -> Prediction:
-        """Fold one sequence. White space in a string is ignored."""
-        record = Record("sequence", "".join(rna.split())) if isinstance(rna, str) else rna
-        self.check(record)
-        probabilities = self.model.probabilities(record.sequence)
-        pairs = self._decode(probabilities, self.cutoff)
-        return Prediction(Record(record.name, record.sequence, pairs, record.origin), probabilities)
-
-    def fold_all(
-        self, rnas: Iterable[str | Record | StemfoldError], jobs: int | None = None
-    ) -> Iterator[Prediction | StemfoldError]:
-        """Fold a stream in order on ``jobs`` threads, with an error in place of each failure."""
-
-        def attempt(rna: str | Record | StemfoldError) -> Prediction | StemfoldError:
-            try:
-                return rna if isinstance(rna, StemfoldError) else self.fold(rna)
-            except StemfoldError as error:
-                return error
-
-        return map_in_order(attempt, rnas, jobs)
-
-
-def fold(
-    rna: str | Record,
-    model: ModelSource = None,
-    *,
-    decoder: str = DEFAULT_DECODER,
-    gamma: float | None = None,
-    cutoff: float | None = None,
-) -> Prediction:
-    """Fold one sequence: its structure, pair probabilities and confidence."""
-    return Predictor(model, decoder=decoder, gamma=gamma, cutoff=cutoff).fold(rna)
-
-
-def available_cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def map_in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
-) -> Iterator[Result]:
-    """``map`` on threads (one a core by default), reading only a few items ahead."""
-    if jobs is not None and jobs < 1:
-        raise StemfoldError(f"the number of jobs must be 1 or more, not {jobs}")
-    jobs = jobs or available_cores()
-    if jobs == 1:
-        yield from map(function, items)
-        return
-    pool = ThreadPoolExecutor(jobs)
-    running: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            while running and (len(running) > 8 * jobs or running[0].done()):
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _render_noted(record: Record, format: OutputFormat, notes: dict[str, Any]) -> str:
+    """A record with ``gamma`` and ``energy``: after a dot-bracket, or else after the name."""
+    if format == "json":
+        return jsonl.render(record, **notes)
+    note = f" (g={notes['gamma']:g})" if "gamma" in notes else ""
+    note += f" ({notes['energy']:.2f})" if "energy" in notes else ""
+    if format == "dbn":
+        return formats.render(record)[:-1] + note + "\n"
+    return formats.render(replace(record, name=record.name + note), format)

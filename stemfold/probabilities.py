@@ -1,7 +1,8 @@
 """Base-pair probabilities, stored sparsely."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,17 @@ from numpy.typing import NDArray
 from stemfold.errors import StemfoldError
 from stemfold.structure import Pairs
 
-FLOOR = 1e-5
+FLOOR = 5e-6
 """Smaller probabilities are not stored."""
+NO_KNOTS = 1.0
+_ENTRIES_AT_ONCE = 1 << 21
+
+
+class Cutoffs(NamedTuple):
+    """The probability above which a pair is worth having: in the nested layer, and in a knot."""
+
+    nested: float
+    knots: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +52,25 @@ class PairProbabilities:
         return cls(len(matrix), i, j, matrix[i, j].astype(np.float32))
 
     @classmethod
-    def mean(cls, parts: Sequence["PairProbabilities"]) -> "PairProbabilities":
-        """The average of several estimates for one sequence."""
-        if len(parts) == 1:
-            return parts[0]
-        length = parts[0].length
-        keys, slots = np.unique(np.concatenate([p._keys() for p in parts]), return_inverse=True)
-        total = np.bincount(slots, np.concatenate([part.p for part in parts]), len(keys))
-        return cls(length, keys // length, keys % length, (total / len(parts)).astype(np.float32))
+    def empty(cls, length: int) -> "PairProbabilities":
+        """No pair is possible."""
+        return cls(length, np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
+
+    @classmethod
+    def mean(
+        cls, parts: Iterable["PairProbabilities"], weights: Sequence[float]
+    ) -> "PairProbabilities":
+        """The weighted mean of estimates for one length, of which only a few are held at a time."""
+        keys, shares, waiting, whole = [], [], 0, sum(weights)
+        for k, (part, weight) in enumerate(zip(parts, weights, strict=True), 1):
+            keys.append(part._keys())
+            shares.append(part.p.astype(np.float64) * (weight / whole))
+            waiting += len(part.p)
+            if k == len(weights) or waiting > max(_ENTRIES_AT_ONCE, len(keys[0])):
+                distinct, slots = np.unique(np.concatenate(keys), return_inverse=True)
+                shares = [np.bincount(slots, np.concatenate(shares), len(distinct))]
+                keys, waiting = [distinct], 0
+        return cls(part.length, *np.divmod(keys[0], part.length), shares[0].astype(np.float32))
 
     def to_dense(self) -> NDArray[np.float32]:
         """The symmetric (L, L) matrix."""
@@ -62,10 +83,29 @@ class PairProbabilities:
         opening = np.bincount(self.i, self.p, self.length)
         return np.minimum(opening + np.bincount(self.j, self.p, self.length), 1.0)
 
+    def where(self, keep: NDArray[np.bool_]) -> "PairProbabilities":
+        """Only some of the stored pairs."""
+        return PairProbabilities(self.length, self.i[keep], self.j[keep], self.p[keep])
+
     def pruned(self, floor: float) -> "PairProbabilities":
         """Only the pairs that are likelier than ``floor``."""
-        keep = self.p > floor
-        return PairProbabilities(self.length, self.i[keep], self.j[keep], self.p[keep])
+        return self.where(self.p > floor)
+
+    def equals(self, other: "PairProbabilities") -> bool:
+        """Whether both hold the very same entries."""
+        return np.array_equal(self._keys(), other._keys()) and np.array_equal(self.p, other.p)
+
+    def index_of(self, i: NDArray[np.int64], j: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Where each pair is stored, or -1."""
+        keys, wanted = self._keys(), i * self.length + j
+        at = np.searchsorted(keys, wanted)
+        found = (np.append(keys, -1)[at] == wanted) & (i >= 0) & (i < j) & (j < self.length)
+        return np.where(found, at, -1)
+
+    def of(self, pairs: Pairs) -> NDArray[np.float32]:
+        """The probability of each of some pairs."""
+        i, j = np.array(pairs, np.int64).reshape(-1, 2).T
+        return np.append(self.p, np.float32(0))[self.index_of(i, j)]
 
     def above(self, cutoff: float) -> Pairs:
         """Every pair that is likelier than ``cutoff``."""
@@ -77,10 +117,7 @@ class PairProbabilities:
         confidence = 1 - self.paired()
         ends = np.array(pairs, np.int64).reshape(-1, 2)
         confidence[ends] = 0
-        keys = ends[:, 0] * self.length + ends[:, 1]
-        stored = np.intersect1d(self._keys(), keys, assume_unique=True, return_indices=True)[1]
-        for base in (self.i[stored], self.j[stored]):
-            np.maximum.at(confidence, base, self.p[stored])
+        np.maximum.at(confidence, ends, np.minimum(self.of(pairs), 1)[:, None])
         return confidence
 
     def _keys(self) -> NDArray[np.int64]:

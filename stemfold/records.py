@@ -16,6 +16,7 @@ class Record:
     ``pairs`` is a plain 0-based pair list, in which a base may have several partners, or None
     for a bare sequence. ``origin`` is the file and line, for messages. ``marked_knots`` are
     the pairs that bpRNA calls pseudoknotted: between helices of one size, that is a choice.
+    ``constraint`` is the constraint line that came with the sequence, as it was written.
     """
 
     name: str
@@ -23,6 +24,7 @@ class Record:
     pairs: Pairs | None = None
     origin: str = field(default="", compare=False)
     marked_knots: Pairs | None = field(default=None, compare=False, repr=False)
+    constraint: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not self.sequence:

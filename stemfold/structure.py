@@ -111,7 +111,7 @@ class Structure:
     def layers(self) -> list[Pairs]:
         """The largest nested subset of the pairs, then the largest of the rest, and so on."""
         layers, rest = [], self.pairs
-        while _any_cross(rest):
+        while not is_nested(rest):
             from stemfold.nesting import heaviest_nested  # numba is slow to import
 
             i, j = np.array(rest).T
@@ -128,12 +128,15 @@ class Structure:
         return self.dot_bracket()
 
 
-def _any_cross(pairs: Pairs) -> bool:
+def is_nested(pairs: Pairs) -> bool:
+    """Whether sorted pairs neither cross nor share a base."""
     enclosing: list[int] = []
+    previous = -1
     for i, j in pairs:
         while enclosing and enclosing[-1] < i:
             enclosing.pop()
-        if enclosing and enclosing[-1] < j:
-            return True
+        if i == previous or (enclosing and enclosing[-1] <= j):
+            return False
         enclosing.append(j)
-    return False
+        previous = i
+    return True

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from datamodules.splits import DataConfig, testing_split, validation_split
 from lightning_modules.progress import SELECTION_SCORE
 from stemfold import StemfoldError
-from stemfold.evaluation import tune_cutoff
+from stemfold.evaluation import tune_cutoffs
 from stemfold.models.bundle import Bundle, write_combined
+from stemfold.probabilities import Cutoffs
 from sweeps import stages, stored
 from sweeps.launch import Launch
 from sweeps.plan import BUNDLES, SCORES, SELECTION, Sweep
@@ -99,8 +100,8 @@ def _build(sweep: Sweep, name: str) -> None:
     }
     records = validation_split(_data(sweep, name)).records
 
-    def tuned(bundle: Bundle) -> float:
-        return tune_cutoff(records, cached_probabilities(bundle, records, sweep.folder / CACHE))
+    def tuned(bundle: Bundle) -> Cutoffs:
+        return tune_cutoffs(records, cached_probabilities(bundle, records, sweep.folder / CACHE))
 
     log.info("Bundle: %s", write_combined(sweep.folder / BUNDLES / name, parts, tuned).path)
 

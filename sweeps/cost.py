@@ -8,14 +8,20 @@ from sweeps import halving
 from sweeps.plan import Sweep
 from sweeps.trial import Trial
 
-# Forward multiply-adds trained a second, on one core of an AMD EPYC (Zen 5).
-_CPU_RATE = 2.0e10
+_PROCESS_BYTES = 700_000_000
 
 
 def epoch_seconds(config: RunConfig) -> float:
     """About the core-seconds of one epoch on a CPU."""
     lengths = [len(record) for record in training_split(config.data).records]
-    return config.model.network.multiply_adds(sum(lengths), sum(n * n for n in lengths)) / _CPU_RATE
+    return config.model.network.epoch_seconds(sum(lengths), sum(n * n for n in lengths))
+
+
+def training_bytes(config: RunConfig) -> int:
+    """About the most memory that a trial holds on a CPU."""
+    records = training_split(config.data).records
+    size = min(config.data.batch_size, len(records))
+    return _PROCESS_BYTES + config.model.network.training_bytes(size, len(records[-1]))
 
 
 def describe_run(trial: Trial) -> str:

@@ -19,7 +19,8 @@ from omegaconf import DictConfig, read_write
 from submitit.core.utils import UncompletedJobError
 
 from stemfold import StemfoldError
-from stemfold.prediction import available_cores
+from stemfold.parallel import available_cores
+from sweeps.cost import training_bytes
 from sweeps.slots import Slots, SlotsConfig
 from sweeps.trial import Result, Trial, typed
 from sweeps.worker import Job
@@ -42,10 +43,11 @@ class HydraLaunch:
     def __init__(self, config: DictConfig) -> None:
         self.config = config
         self.on_slurm = config.hydra.launcher._target_.endswith("SlurmLauncher")
-        slots = typed(SlotsConfig, config.slots)
-        if self.on_slurm and slots != SlotsConfig():
+        self.slots = typed(SlotsConfig, config.slots)
+        if not self.on_slurm:
+            Slots.here(self.slots, config.trainer.accelerator)  # refuses what cannot apply
+        elif self.slots != SlotsConfig():
             raise StemfoldError("slots cannot apply under Slurm: set hydra.launcher's resources")
-        self.slots = None if self.on_slurm else Slots.here(slots, config.trainer.accelerator)
 
     def __call__(self, trials: Sequence[Trial], stop_after: int | None = None) -> None:
         self._await_queue()
@@ -73,14 +75,15 @@ class HydraLaunch:
 
     def _round(self, trials: Sequence[Trial], stop_after: int | None) -> None:
         config = deepcopy(self.config)
-        if self.slots is None:
-            job = Job(stop_after, None, None, None)
-        else:
-            at_once = min(self.slots.jobs, len(trials))
-            job = Job(stop_after, self.slots, max(1, available_cores() // at_once), os.getpid())
+        job = Job(stop_after, None, None, None)
+        if not self.on_slurm:
+            first, largest = trials[0].config, max(training_bytes(t.config) for t in trials)
+            slots = Slots.here(self.slots, first.trainer.accelerator, largest)
+            threads = max(1, available_cores() // min(slots.jobs, len(trials)))
+            job = Job(stop_after, slots, threads, os.getpid())
             if "n_jobs" in config.hydra.launcher:
                 with read_write(config.hydra):
-                    config.hydra.launcher.n_jobs = self.slots.jobs
+                    config.hydra.launcher.n_jobs = slots.jobs
         launcher = Plugins.instance().instantiate_launcher(
             HydraContext(GlobalHydra.instance().config_loader(), Callbacks()), job, config
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from lightning_modules.metrics import PAPER_CUTOFFS, interval_names
 from stemfold import PairProbabilities, Record
+from stemfold.decoders import Rules
 from stemfold.evaluation import CANDIDATE_CUTOFFS, decode_all, probabilities_of
 from stemfold.files import replacing
 from stemfold.models.bundle import Bundle
@@ -40,17 +41,21 @@ def score_rows(
 ) -> list[dict[str, Any]]:
     """The paper's cutoffs in its convention, then the bundle's defaults in the headline one."""
     probabilities = cached_probabilities(bundle, records, cache)
-    methods = [("2drna", "cutoff", cutoff) for cutoff in PAPER_CUTOFFS]
+    methods = [("2drna", "cutoff", Rules.at(cutoff)) for cutoff in PAPER_CUTOFFS]
     names = interval_names(bounds)
     intervals = [names[interval_of(len(record), bounds)] for record in records]
     rows = []
-    for convention, decoder, cutoff in [*methods, ("headline", "layered", bundle.cutoff)]:
-        counts = decode_all(records, probabilities, cutoff, decoder).counts(convention)
+    for convention, decoder, rules in [*methods, ("headline", "layered", Rules(bundle.cutoffs))]:
+        counts = decode_all(records, probabilities, rules, decoder).counts(convention)
         for interval in [*names, ALL]:
             if inside := [
                 c for c, i in zip(counts, intervals, strict=True) if interval in (i, ALL)
             ]:
-                method = {"convention": convention, "decoder": decoder, "cutoff": cutoff}
+                method = {
+                    "convention": convention,
+                    "decoder": decoder,
+                    "cutoff": rules.cutoffs.nested,
+                }
                 scores = summarise(inside, convention)._asdict()
                 rows.append({**method, "interval": interval, "records": len(inside), **scores})
     return rows

@@ -8,7 +8,7 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
-from lightning_modules.config import RunConfig
+from lightning_modules.config import KINDS, RunConfig
 from stemfold import StemfoldError
 from sweeps.folders import sweep_folder
 from sweeps.plan import ChainConfig
@@ -39,6 +39,8 @@ class SweeperConfig:
 def register_schemas() -> None:
     """Make the schemas known to Hydra."""
     ConfigStore.instance().store("schema", Config)
+    for kind, schema in KINDS.items():
+        ConfigStore.instance().store(kind, schema, group="model/network")
     ConfigStore.instance().store("resuming", SweeperConfig, group="hydra/sweeper")
     OmegaConf.register_new_resolver("sweep_folder", sweep_folder, replace=True)
 
@@ -56,8 +58,10 @@ def trial_of(
     config: DictConfig, overrides: Sequence[str], parent: Path, name: str, stage: str, group: str
 ) -> Trial:
     """The trial that a composed config describes; ``overrides`` are those that it was made with."""
-    if added := [key for key in overridden(overrides) if not _in_schema(key)]:
-        raise StemfoldError(f"there is no setting called {added[0]}")
+    for override, key in zip(overrides, overridden(overrides), strict=True):
+        # Hydra lets +key=value add what no code reads.
+        if override.startswith("+") and key != "experiment" and not _in_schema(config, key):
+            raise StemfoldError(f"there is no setting called {key}")
     parts = {each.name: config[each.name] for each in fields(RunConfig)}
     values: dict[str, Any] = {
         key: OmegaConf.to_object(part) if OmegaConf.is_config(part) else part
@@ -74,16 +78,7 @@ def trial_of(
     return trial
 
 
-def _in_schema(key: str) -> bool:
-    """Hydra lets ``+key=value`` add what no code reads."""
-    if key in ("experiment", "sweep", "launcher") or key.startswith("hydra"):
-        return True
-    schema: Any = Config
-    for part in key.split("."):
-        known = {each.name: each.type for each in fields(schema)} if is_dataclass(schema) else None
-        if known is None:
-            return True
-        if part not in known:
-            return False
-        schema = known[part]
-    return True
+def _in_schema(config: DictConfig, key: str) -> bool:
+    parent, _, name = key.rpartition(".")
+    schema = OmegaConf.get_type(OmegaConf.select(config, parent)) if parent else Config
+    return is_dataclass(schema) and name in {each.name for each in fields(schema)}

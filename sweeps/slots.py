@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from stemfold import StemfoldError
-from stemfold.prediction import available_cores
+from stemfold.parallel import available_cores
 
 _POLL_SECONDS = 0.05
 
@@ -40,8 +40,11 @@ class Slots:
     locks: Path
 
     @classmethod
-    def here(cls, config: SlotsConfig, accelerator: str) -> "Slots":
-        """This machine's slots. ``CUDA_VISIBLE_DEVICES`` chooses among its GPUs."""
+    def here(cls, config: SlotsConfig, accelerator: str, trial_bytes: int = 1) -> "Slots":
+        """This machine's slots. ``CUDA_VISIBLE_DEVICES`` chooses among its GPUs.
+
+        Without a GPU there is one a core, or as many as have ``trial_bytes`` of memory each.
+        """
         if config.per_gpu < 1 or (config.cpu_jobs is not None and config.cpu_jobs < 1):
             raise StemfoldError("slots.per_gpu and slots.cpu_jobs must be 1 or more")
         gpus = () if accelerator == "cpu" else _visible_gpus()
@@ -49,7 +52,9 @@ class Slots:
             raise StemfoldError("slots.cpu_jobs cannot apply on GPUs: use slots.per_gpu")
         if not gpus and (config.per_gpu != 1 or accelerator == "gpu"):
             raise StemfoldError("slots.per_gpu and trainer.accelerator=gpu need a GPU")
-        jobs = len(gpus) * config.per_gpu or config.cpu_jobs or available_cores()
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        fitting = max(1, min(available_cores(), int(0.85 * memory / trial_bytes)))
+        jobs = len(gpus) * config.per_gpu or config.cpu_jobs or fitting
         return cls(gpus, jobs, user_cache_path("stemfold") / "slots" / gethostname())
 
     @contextmanager

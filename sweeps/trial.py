@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, cast
 from omegaconf import OmegaConf
 
 from datamodules.splits import is_named
-from lightning_modules.config import RunConfig
+from lightning_modules.config import KINDS, RunConfig
 from lightning_modules.fit import BUNDLE
 from lightning_modules.progress import Epoch, merit, read_history
 from stemfold import StemfoldError
@@ -83,7 +83,9 @@ class Trial:
     @cached_property
     def config(self) -> RunConfig:
         """The settings, typed."""
-        return typed(RunConfig, self.settings)
+        model = self.settings["model"]
+        network = KINDS[model["network"]["kind"]](**model["network"])
+        return typed(RunConfig, self.settings | {"model": model | {"network": network}})
 
     @property
     def epochs(self) -> int:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from hypothesis import strategies
 
 from stemfold import PairProbabilities, Record, Structure, render
+from stemfold.downloads import Download
 
 ROOT = Path(__file__).parent.parent
 
@@ -17,6 +19,11 @@ class Ran(NamedTuple):
     code: int
     out: str
     err: str
+
+
+def shared_file(name):
+    path = Download(name, "").locate()
+    return path or pytest.skip(f"{name} is not on this machine")
 
 
 def train_command(*overrides, output):

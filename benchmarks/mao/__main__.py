@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cyclopts
 from matplotlib.figure import Figure
 
+from benchmarks import results
 from benchmarks.mao import figures, tables
 from benchmarks.mao.subjects import Subject, subjects
 from stemfold import StemfoldError
@@ -41,7 +41,6 @@ def main(target: str, *models: str, output: Path = RUNS / "mao") -> None:
     if not given:
         raise StemfoldError("name at least one bundle")
     print("Cost: about a core-minute for each model and set, the first time.", file=sys.stderr)
-    output.mkdir(parents=True, exist_ok=True)
     for name in _TARGETS if target == "all" else [target]:
         chosen = [s for s in given if s.transferred == (name in _AFTER_TRANSFER)] or given
         if target == "all" and name == "claim" and len(chosen) < 2:
@@ -49,16 +48,10 @@ def main(target: str, *models: str, output: Path = RUNS / "mao") -> None:
         result, budgets = _TARGETS[name](chosen), [subject.budget() for subject in chosen]
         if isinstance(result, Figure):
             result.supxlabel("\n".join(budgets), fontsize=8, x=0.01, ha="left")
-            result.savefig(output / f"{name}.png", dpi=130)
-            print(f"{output / name}.png\n")
         else:
-            text = "\n".join([result, *(f"- {budget}" for budget in budgets), ""])
-            (output / f"{name}.md").write_text(text, encoding="utf-8")
-            print(text)
+            result = "\n".join([result, *(f"- {budget}" for budget in budgets), ""])
+        results.keep(result, output, name)
 
 
 if __name__ == "__main__":
-    try:
-        cyclopts.run(main)
-    except StemfoldError as error:
-        sys.exit(f"error: {error}")
+    results.run(main)

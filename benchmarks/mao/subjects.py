@@ -8,7 +8,9 @@ from pathlib import Path
 from stemfold import Evaluation, Record, StemfoldError, Structure, load_records
 from stemfold.alphabet import normalise
 from stemfold.datasets.families import family_of
+from stemfold.decoders import Rules
 from stemfold.evaluation import decode_all
+from stemfold.models import MODELS, SHIPPED
 from stemfold.models.bundle import MANIFEST, Bundle
 from stemfold.scoring import Counts
 from sweeps.folders import RUNS
@@ -28,7 +30,7 @@ class Subject:
         """Its pairs for a set, by the paper's plain cutoff."""
         records = load_records(data)
         found = cached_probabilities(self.bundle, records, self.cache)
-        return decode_all(records, found, cutoff, "cutoff")
+        return decode_all(records, found, Rules.at(cutoff), "cutoff")
 
     def members(self) -> list["Subject"]:
         """Each model of the ensemble alone, with its own fine-tunings."""
@@ -54,9 +56,10 @@ class Subject:
 
 
 def subjects(sources: Sequence[str]) -> list[Subject]:
-    """Bundles, each given by its folder or as all those of a sweep's folder."""
+    """Bundles, each given by its folder, by name if it is shipped, or as all those of a sweep's folder."""
     found = []
-    for path in map(Path, sources):
+    for source in sources:
+        path = SHIPPED / source if source in MODELS else Path(source)
         if (path / MANIFEST).is_file():
             name = path.parent.name if path.name == "bundle" else path.name
             found.append(Subject(name, Bundle.open(path), RUNS / CACHE))
@@ -64,7 +67,7 @@ def subjects(sources: Sequence[str]) -> list[Subject]:
             bundles = Sweep.open(path).bundles()
             found += [Subject(name, bundle, path / CACHE) for name, bundle in bundles.items()]
         else:
-            raise StemfoldError(f"{path} is neither a bundle nor a sweep")
+            raise StemfoldError(f"{source} is neither a bundle nor a sweep")
     return found
 
 

@@ -84,6 +84,8 @@ def table7(models: Subjects) -> str:
     rows = marked(quoted.TABLE_7)
     for member in (member for model in models for member in model.members()):
         first = member.bundle.members[0]
+        if first.network["kind"] != "2drna":
+            continue
         net, rate = first.network, first.recipe["model"]["optimizer"]["lr"]
         sizes = first.recipe["data"]["batch_size"], net["lstm_layers"], net["hidden"]
         rows.append((member.name, *sizes, rate, net["dropout"], net["base_channels"]))

@@ -5,7 +5,7 @@ defaults:
 
 slots:
   per_gpu: 1 # trials that share one GPU
-  cpu_jobs: null # trials at once where there is no GPU; by default one a core
+  cpu_jobs: null # trials at once where there is no GPU; by default one a core, if memory allows
 
 hydra:
   launcher:

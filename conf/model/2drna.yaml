@@ -1,4 +1,8 @@
 # Model 242 of Mao et al.'s Table 7, with data.batch_size 16.
+defaults:
+  - network: 2drna
+  - _self_
+
 network:
   lstm_layers: 2
   hidden: 128

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cyclopts import App, Parameter
 
 from stemfold.cli import commands, data
-from stemfold.cli.output import complain
+from stemfold.cli.output import complain, notices_on_stderr
 from stemfold.errors import StemfoldError
 
 app = App(
@@ -17,6 +17,7 @@ app = App(
     result_action="return_value",
 )
 app.command(commands.fold)
+app.command(commands.consensus)
 app.command(commands.evaluate)
 app.command(commands.convert)
 app.command(data.app)
@@ -25,7 +26,8 @@ app.command(data.app)
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 if all went well, 1 for bad input."""
     try:
-        failures = app(arguments)
+        with notices_on_stderr():
+            failures = app(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -29,4 +29,5 @@ def fetch(*names: str) -> None:
     if not names:
         raise StemfoldError(f"name the sets to fetch: {', '.join(datasets.SETS)}")
     for name in names:
-        print(name, datasets.fetch(name), sep="\t")
+        datasets.load_set(name)
+        print(name, datasets.locate(name), sep="\t")

@@ -1,12 +1,13 @@
 """Results go to standard output or a file, and everything else to standard error."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TypeVar
 
-from stemfold.errors import StemfoldError
+from stemfold.errors import Notice, StemfoldError
 from stemfold.files import replacing
 
 Item = TypeVar("Item")
@@ -15,6 +16,19 @@ Item = TypeVar("Item")
 def complain(error: BaseException) -> None:
     """Report one error."""
     print(f"stemfold: error: {error}", file=sys.stderr)
+
+
+@contextmanager
+def notices_on_stderr() -> Iterator[None]:
+    """Show each warning as one line, without Python's file and source."""
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        print(f"stemfold: notice: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def write_all(

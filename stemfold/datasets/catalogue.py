@@ -1,29 +1,42 @@
 """The named data sets: where each comes from, and what its records must add up to."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from stemfold.cleaning import neat
+from stemfold.datasets.families import family_of
+from stemfold.downloads import Download
+from stemfold.records import Record
 
 
 @dataclass(frozen=True)
-class Archive:
+class Archive(Download):
     """A download, and the people who labelled what is in it."""
 
-    file: str
-    url: str
     credit: str
 
 
 @dataclass(frozen=True)
 class DataSet:
-    """The files of ``archive`` whose paths match ``members``, cleaned if ``neat``.
+    """The files of ``archive`` whose paths match ``members``.
 
-    Archives get repacked, so ``fingerprint`` is of the parsed records, before any cleaning.
+    Archives get repacked, so ``fingerprint`` is of the parsed records.
     """
 
     archive: Archive
     members: str
     records: int
     fingerprint: str
-    neat: bool = False
+
+
+@dataclass(frozen=True)
+class DerivedSet:
+    """What ``derive`` makes of each record of other sets; None leaves a record out."""
+
+    archive: Archive
+    sources: tuple[str, ...]
+    records: int
+    derive: Callable[[Record], Record | None]
 
 
 _BPRNA = Archive(
@@ -53,7 +66,7 @@ _S151 = Archive(
     "Do, Woods and Batzoglou 2006",
 )
 
-SETS = {
+SETS: dict[str, DataSet | DerivedSet] = {
     "TR0": DataSet(_BPRNA, r"/TR0/[^/]+\.st", 10814, "af898d1ad968d873c503b291026802eb"),
     "VL0": DataSet(_BPRNA, r"/VL0/[^/]+\.st", 1300, "a8c43c722106ab41bf1b47f908eabcf8"),
     "TS0": DataSet(_BPRNA, r"/TS0/[^/]+\.st", 1305, "7a94531bb372c03de8e50d8b5973dc9e"),
@@ -71,5 +84,14 @@ SETS = {
     "S-151Rfam": DataSet(
         _S151, r"/S-?151Rfam(Dataset)?/[^/]+\.bpseq", 151, "c4d79971a2b71f0b5830e574abf922b9"
     ),
+    "TR1_neat": DerivedSet(_PDB, ("TR1",), 120, neat),
+    "VL1_neat": DerivedSet(_PDB, ("VL1",), 30, neat),
+    "TS1_neat": DerivedSet(_PDB, ("TS1",), 67, neat),
+    # Validation on families that training has not seen, and the training set that goes with it.
+    "VLU": DerivedSet(
+        _BPRNA, ("TR0", "VL0"), 1121, lambda r: r if family_of(r.name).unseen else None
+    ),
+    "TR0-seen": DerivedSet(
+        _BPRNA, ("TR0",), 9813, lambda r: None if family_of(r.name).unseen else r
+    ),
 }
-SETS |= {f"{name}_neat": replace(SETS[name], neat=True) for name in ("TR1", "VL1", "TS1")}

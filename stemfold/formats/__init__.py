@@ -1,15 +1,19 @@
 """Records from files, whose format is told by content, and records as text."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, TypeVar
 
+from stemfold.alignment import Alignment
 from stemfold.errors import StemfoldError
-from stemfold.formats import columns, dotbracket, jsonl, pairlist
+from stemfold.formats import alignments, columns, dotbracket, jsonl, pairlist, posteriors
 from stemfold.formats.sources import Line, TextFile, text_files
+from stemfold.probabilities import PairProbabilities
 from stemfold.records import Record
 
+Item = TypeVar("Item")
 OutputFormat = Literal["dbn", "ct", "bpseq", "json"]
 
 _WRITERS: dict[str, Callable[[Record], str]] = {
@@ -21,11 +25,12 @@ _WRITERS: dict[str, Callable[[Record], str]] = {
 _LINES_TO_TELL_BY = 50
 
 
-class _Reader(NamedTuple):
+@dataclass(frozen=True)
+class _Reader(Generic[Item]):
     """Lines are cut into blocks before any is parsed, so that a bad record spoils no other."""
 
     blocks: Callable[[Iterable[Line]], Iterator[list[Line]]]
-    parse: Callable[[list[Line], TextFile], Iterator[Record]]
+    parse: Callable[[list[Line], TextFile], Iterator[Item]]
 
 
 def read(path: str | Path) -> list[Record]:
@@ -33,32 +38,65 @@ def read(path: str | Path) -> list[Record]:
     return [checked(item) for item in scan(path)]
 
 
-def checked(item: Record | StemfoldError) -> Record:
-    """An item of ``scan`` as a record, or raised."""
+def read_alignments(path: str | Path) -> list[Alignment]:
+    """Every alignment of a file, folder or archive; the first bad one raises."""
+    return [checked(item) for item in scan_alignments(path)]
+
+
+def read_posteriors(path: str | Path) -> list[tuple[Record, PairProbabilities]]:
+    """The sequences and probabilities that ``--posteriors`` wrote."""
+    reader = _Reader(posteriors.blocks, posteriors.parse)
+    return [checked(item) for item in _scan(path, lambda _: reader)]
+
+
+def checked(item: Item | StemfoldError) -> Item:
+    """An item of a scan as it is, or raised."""
     if isinstance(item, StemfoldError):
         raise item
     return item
 
 
-def scan(path: str | Path) -> Iterator[Record | StemfoldError]:
-    """Stream the records at ``path`` (``-`` is standard input), with an error for each bad one."""
+def scan(path: str | Path, *, constraints: bool = False) -> Iterator[Record | StemfoldError]:
+    """Stream the records at ``path`` (``-`` is standard input), with an error for each bad one.
+
+    With ``constraints``, the input is FASTA with a constraint line under each sequence.
+    """
+    reader = _Reader(dotbracket.blocks, dotbracket.parse_constrained)
+    return _scan(path, (lambda _: reader) if constraints else _reader)
+
+
+def scan_alignments(path: str | Path) -> Iterator[Alignment | StemfoldError]:
+    """Stream the alignments at ``path``, with an error for each bad one."""
+    return _scan(path, lambda _: _Reader(alignments.blocks, alignments.parse))
+
+
+def scan_file(file: TextFile) -> Iterator[Record | StemfoldError]:
+    """Stream one file's records, with an error for each bad one."""
+    return _scan_file(file, _reader)
+
+
+def _scan(
+    path: str | Path, choose: Callable[[list[str]], _Reader[Item]]
+) -> Iterator[Item | StemfoldError]:
     try:
         with text_files(path) as files:
             if not files:
                 raise StemfoldError(f"{path}: there are no files in it")
             for file in pairlist.without_sequence_folders(files):
-                yield from scan_file(file)
+                yield from _scan_file(file, choose)
     except StemfoldError as error:
         yield error
 
 
-def scan_file(file: TextFile) -> Iterator[Record | StemfoldError]:
-    """Stream one file's records, with an error for each bad one."""
+def _scan_file(
+    file: TextFile, choose: Callable[[list[str]], _Reader[Item]]
+) -> Iterator[Item | StemfoldError]:
     try:
         lines = file.lines()
         head = list(islice(lines, _LINES_TO_TELL_BY))
-        reader = _reader(head, file)
-        empty = True
+        if any("\0" in line.text for line in head):
+            raise file.error(head[0], "this is not UTF-8 text: save it as plain text in UTF-8")
+        reader, empty = choose([line.text for line in head]), True
         for block in reader.blocks(chain(head, lines)):
             empty = False
             try:
@@ -84,13 +122,10 @@ def render(record: Record, format: OutputFormat = "dbn") -> str:
     return _WRITERS[format](record)
 
 
-def _reader(head: list[Line], file: TextFile) -> _Reader:
-    texts = [line.text for line in head]
+def _reader(texts: list[str]) -> _Reader[Record]:
     body = [text for text in texts if not text.startswith(("#", ";"))]
-    if any("\0" in text for text in texts):
-        raise file.error(head[0], "this is not UTF-8 text: save it as plain text in UTF-8")
-    if texts and texts[0].startswith(("# STOCKHOLM", "CLUSTAL")):
-        raise file.error(head[0], "this is an alignment, and single sequences are needed")
+    if texts and alignments.HEADER.match(texts[0]):
+        return _Reader(alignments.blocks, alignments.parse_rows)
     if body and body[0].startswith("{"):
         return _Reader(jsonl.blocks, jsonl.parse)
     if any(map(columns.CT_ROW.fullmatch, body)):

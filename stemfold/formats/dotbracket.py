@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from stemfold.alphabet import check_letters
+from stemfold.constraints import SYMBOLS
 from stemfold.errors import FormatError, StemfoldError
 from stemfold.formats.sources import Line, TextFile
 from stemfold.records import Record
@@ -62,6 +63,16 @@ def parse(block: list[Line], file: TextFile) -> Iterator[Record]:
         while at < len(body) and _STRUCTURE.match(body[at].text):
             structure, at = _structure(body, at, len(sequence), name, file)
             yield Record(name, sequence, structure.pairs, origin)
+
+
+def parse_constrained(block: list[Line], file: TextFile) -> Iterator[Record]:
+    """A sequence with the constraint line, or lines, under it."""
+    marks = (k for k, line in enumerate(block) if k and not line.text.strip(SYMBOLS))
+    first = next(marks, None)
+    if first is None:
+        raise file.error(block[0], f"expected a sequence, then a constraint line of {SYMBOLS}")
+    record = next(parse(block[:first], file))
+    yield replace(record, constraint="".join(line.text for line in block[first:]))
 
 
 def st_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:

@@ -1,29 +1,111 @@
-"""Models: whatever turns a sequence into pair probabilities."""
+"""Models by name or path: whatever turns a sequence or an alignment into pair probabilities."""
 
-from functools import lru_cache
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
+from stemfold.downloads import Download
 from stemfold.errors import StemfoldError
-from stemfold.models.base import Model
-from stemfold.models.bundle import Bundle
+from stemfold.formats.sources import text_files
+from stemfold.models.base import Limits, Model
+from stemfold.models.bundle import MANIFEST, Bundle
+from stemfold.models.combined import Mixture
+from stemfold.models.vienna import Alifold, McCaskill
+from stemfold.probabilities import NO_KNOTS, Cutoffs
 
-__all__ = ["Bundle", "Model", "ModelSource", "load_model"]
+__all__ = ["DEFAULT_MODEL", "MODELS", "Bundle", "Limits", "Model", "ModelSource", "load_model"]
 
-ModelSource = Model | str | Path | None
+ModelSource = Model | str | Path | Sequence[Model | str | Path] | None
+
+DEFAULT_MODEL = "loglinear"
+SHIPPED = Path(__file__).with_name("bundles")
+
+_ETERNAFOLD = (
+    "https://raw.githubusercontent.com/eternagame/EternaFold/"
+    "f77216d82595040f64412b3920bdf4cb32f4a8a6"
+)
+PUBLISHED = {
+    "contrafold": (
+        Download(
+            "params/contrafold.params.complementary",
+            f"{_ETERNAFOLD}/src/contrafold.params.complementary",
+        ),
+        "eb318ecb1b19c74733dde379e3378fb76bafc8b6c5c911a46c43586d9767859c",
+    ),
+    "eternafold": (
+        Download("params/EternaFoldParams.v1", f"{_ETERNAFOLD}/parameters/EternaFoldParams.v1"),
+        "1421e89cc8df24b53a320eff6c72b8acfdb2771faba29ab9c798f7bdfc853a8a",
+    ),
+}
 
 
-def load_model(source: ModelSource) -> Model:
-    """The model that a bundle's path stands for. The last few stay loaded."""
+def _from_weights(path: Path, ambiguous: bool = False) -> Model:
+    from stemfold.models.loglinear import LogLinear, weights  # numba is slow to import
+
+    with text_files(path) as files:
+        if len(files) != 1:
+            raise StemfoldError(f"{path} is no file of weights: unpack it")
+        values = weights.parse(files[0].lines(), str(path))
+    return LogLinear(values, ambiguous=ambiguous)
+
+
+def _published(name: str, ambiguous: bool) -> Model:
+    download, sha256 = PUBLISHED[name]
+
+    def checked(path: Path) -> Model:
+        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+            raise StemfoldError("its checksum is not the published file's")
+        return _from_weights(path, ambiguous)
+
+    return download.load(f"the {name} weights", checked)
+
+
+# The cutoffs are those of `python -m benchmarks.hamada cutoffs`; a bundle holds its own.
+MODELS: dict[str, tuple[Callable[[], Model], Cutoffs | None]] = {
+    "loglinear": (lambda: Bundle.open(SHIPPED / "loglinear").model(), None),
+    "contrafold": (partial(_published, "contrafold", True), Cutoffs(0.25, NO_KNOTS)),
+    "eternafold": (partial(_published, "eternafold", False), Cutoffs(0.25, NO_KNOTS)),
+    "turner1999": (partial(McCaskill, "Turner1999"), Cutoffs(0.4, NO_KNOTS)),
+    "turner2004": (partial(McCaskill, "Turner2004"), Cutoffs(0.4, NO_KNOTS)),
+    "andronescu2007": (partial(McCaskill, "Andronescu2007"), Cutoffs(0.4, NO_KNOTS)),
+    "alifold": (Alifold, Cutoffs(0.4, NO_KNOTS)),
+}
+
+
+def load_model(source: ModelSource = None, weights: Sequence[float] | None = None) -> Model:
+    """A model by name, a bundle's folder, a file of CONTRAfold weights, or a mixture of those."""
+    if source is not None and not isinstance(source, Model | str | Path) and len(source) > 1:
+        return Mixture([load_model(each) for each in source], weights)
+    if weights:
+        raise StemfoldError("weights need two or more models to mix")
     if isinstance(source, Model):
         return source
-    if source is None:
-        raise StemfoldError(
-            "name a model: --model BUNDLE, such as pretrained/2drna-ld in stemfold's repository"
-        )
-    bundle = Bundle.open(source)
-    return _load(bundle.path.resolve(), bundle.fingerprint, bundle.cutoff)
+    if not isinstance(source, str | Path):
+        return load_model(source[0] if source else DEFAULT_MODEL)
+    if isinstance(source, str) and source in MODELS:
+        return _named(source)
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise StemfoldError(f"{source} is neither a path nor a model ({', '.join(MODELS)})")
+    file = path / MANIFEST if (path / MANIFEST).is_file() else path
+    return _from_path(path, file.resolve(), file.stat().st_mtime_ns, file.stat().st_ino)
+
+
+@lru_cache(maxsize=len(MODELS))
+def _named(name: str) -> Model:
+    build, cutoffs = MODELS[name]
+    model = build()
+    model.name, model.cutoffs = name, cutoffs or model.cutoffs
+    return model
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, *version: object) -> Model:
-    return Bundle.open(path).model()
+def _from_path(path: Path, *version: object) -> Model:
+    if path.is_dir():
+        model = Bundle.open(path.absolute()).model()
+    else:
+        model = _from_weights(path)
+        model.cutoffs = MODELS["eternafold"][1] or model.cutoffs
+    model.name = str(path)
+    return model

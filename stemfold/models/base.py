@@ -1,31 +1,90 @@
 """What a model is."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
+from typing import NamedTuple
 
+from stemfold.alignment import Alignment
+from stemfold.constraints import Constraint
 from stemfold.errors import StemfoldError
-from stemfold.probabilities import PairProbabilities
+from stemfold.probabilities import Cutoffs, PairProbabilities
+from stemfold.structure import MIN_SPAN, Pairs
+
+_ABILITIES = {
+    "best": "single best structure",
+    "constraints": "hard constraints",
+    "span": "maximum span",
+}
+
+
+class Limits(NamedTuple):
+    """What acts inside a model: a hard constraint, and the largest j - i of a pair."""
+
+    constraint: Constraint | None = None
+    max_span: int | None = None
+
+
+NO_LIMITS = Limits()
 
 
 class Model(ABC):
-    """Sequence in, pair probabilities out. One instance may serve several threads.
+    """Sequence or alignment in, pair probabilities out. One instance may serve several threads.
 
-    ``cutoff`` is the pairing cutoff to decode at when the user names none.
+    ``cutoffs`` are those to decode at when the user names none, and ``min_span`` is the least
+    j - i that a decoder may keep. Past ``full_span_up_to`` bases a predictor limits the span.
     """
 
-    cutoff: float = 0.5
+    name = "the model"
+    abilities: frozenset[str] = frozenset()
+    cutoffs = Cutoffs(0.5, 0.5)
+    min_span = MIN_SPAN
     max_length: int
+    full_span_up_to: int | None = None
+    uses_covariation = False
 
-    def probabilities(self, sequence: str) -> PairProbabilities:
+    def probabilities(self, sequence: str, limits: Limits = NO_LIMITS) -> PairProbabilities:
         """The pair probabilities of a sequence of nucleotide letters."""
-        self.check_length(len(sequence))
-        return self._probabilities(sequence)
+        self.check(len(sequence), limits)
+        return self._probabilities(sequence, limits)
 
-    def check_length(self, length: int) -> None:
-        """Refuse a sequence that is past the model's limit."""
+    def best(self, sequence: str, limits: Limits = NO_LIMITS) -> Pairs:
+        """The Viterbi or minimum free energy structure."""
+        self.check(len(sequence), limits)
+        return self._best(sequence, limits)
+
+    def consensus(self, alignment: Alignment, limits: Limits = NO_LIMITS) -> PairProbabilities:
+        """Probabilities of pairs of columns: the mean over rows (Hamada et al., section 2.3.2)."""
+        copies = Counter(alignment.rows)
+        parts = (self._of_row(row, limits) for row in copies)
+        return PairProbabilities.mean(parts, list(copies.values()))
+
+    def best_consensus(self, alignment: Alignment, limits: Limits = NO_LIMITS) -> Pairs:
+        """An alignment's single best structure, which a mean over rows does not have."""
+        raise StemfoldError(f"{self.name} has no single best structure for an alignment")
+
+    def require(self, ability: str) -> None:
+        """Refuse, by name, what the model lacks."""
+        if ability not in self.abilities:
+            raise StemfoldError(f"{self.name} has no {_ABILITIES[ability]}")
+
+    def check(self, length: int, limits: Limits = NO_LIMITS) -> None:
+        """Refuse a length or limits that the model cannot take."""
         if length > self.max_length:
-            raise StemfoldError(
-                f"it has {length:,} nt, and this model's limit is {self.max_length:,}"
-            )
+            raise StemfoldError(f"it has {length:,} nt, and {self.name} takes {self.max_length:,}")
+        if limits.constraint is not None:
+            self.require("constraints")
+        if limits.max_span is not None:
+            self.require("span")
 
     @abstractmethod
-    def _probabilities(self, sequence: str) -> PairProbabilities: ...
+    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities: ...
+
+    def _best(self, sequence: str, limits: Limits) -> Pairs:
+        raise StemfoldError(f"{self.name} has no {_ABILITIES['best']}")
+
+    def _of_row(self, row: str, limits: Limits) -> PairProbabilities:
+        sequence, columns = Alignment.without_gaps(row)
+        if not sequence:
+            return PairProbabilities.empty(len(row))
+        found = self.probabilities(sequence, limits)
+        return PairProbabilities(len(row), columns[found.i], columns[found.j], found.p)

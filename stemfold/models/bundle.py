@@ -1,4 +1,4 @@
-"""A trained model as a folder: ``manifest.json`` and the ONNX networks that it names."""
+"""A trained model as a folder: ``manifest.json`` and the networks or weights that it names."""
 
 import hashlib
 import json
@@ -11,13 +11,15 @@ from typing import Any
 from stemfold.errors import StemfoldError
 from stemfold.files import read_json, replacing, write_json
 from stemfold.models.base import Model
-from stemfold.models.combined import ByLength, Ensemble, interval_of
+from stemfold.models.combined import ByLength, Mixture, interval_of
 from stemfold.models.network import Network
+from stemfold.probabilities import Cutoffs
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+LOGLINEAR = "loglinear"
 
-Tuner = Callable[["Bundle"], float]
+Tuner = Callable[["Bundle"], Cutoffs]
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class Member:
 
     @property
     def file(self) -> str:
-        """The ONNX file's name in the bundle."""
-        return f"{self.sha256[:16]}.onnx"
+        """Its file in the bundle: log-linear weights as text, or an ONNX graph."""
+        return self.sha256[:16] + (".params" if self.network["kind"] == LOGLINEAR else ".onnx")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Bundle:
 
     path: Path
     routes: tuple[Route, ...]
-    cutoff: float
+    cutoffs: Cutoffs
     training_sets: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -76,9 +78,12 @@ class Bundle:
         )
         if not routes or not all(route.members for route in routes):
             raise ValueError("a route has no members")
-        if not 0 < manifest["cutoff"] < 1:
-            raise ValueError("the cutoff is not between 0 and 1")
-        return cls(path, routes, manifest["cutoff"], dict(manifest["training_sets"]))
+        if unknown := {m.network["kind"] for r in routes for m in r.members} - {"2drna", LOGLINEAR}:
+            raise ValueError(f"a member is of the unknown kind {unknown.pop()}")
+        cutoffs = Cutoffs(**manifest["cutoffs"])
+        if not (0 < cutoffs.nested < 1 and 0 < cutoffs.knots <= 1):
+            raise ValueError("a cutoff is not between 0 and 1")
+        return cls(path, routes, cutoffs, dict(manifest["training_sets"]))
 
     @property
     def members(self) -> list[Member]:
@@ -95,33 +100,41 @@ class Bundle:
         """The route that folds sequences of this length."""
         return self.routes[interval_of(length, [route.up_to for route in self.routes])]
 
-    def graph(self, member: Member) -> bytes:
-        """A member's ONNX graph."""
+    def content(self, member: Member) -> bytes:
+        """A member's file."""
         path = self.path / member.file
         if not path.is_file():
             raise DamagedBundleError(f"{path} is missing from the bundle")
-        graph = path.read_bytes()
-        if hashlib.sha256(graph).hexdigest() != member.sha256:
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != member.sha256:
             raise DamagedBundleError(f"{path} is damaged: its checksum is not the manifest's")
-        return graph
+        return content
 
     def model(self) -> Model:
         """The bundle, ready to fold."""
-        networks = {m.sha256: Network(partial(self.graph, m)) for m in self.members}
-        model = ByLength(
-            [route.up_to for route in self.routes],
-            [Ensemble([networks[m.sha256] for m in route.members]) for route in self.routes],
-        )
-        model.cutoff = self.cutoff
+        models = {member.sha256: self._member_model(member) for member in self.members}
+        groups = [[models[member.sha256] for member in route.members] for route in self.routes]
+        routed = [Mixture(group) if len(group) > 1 else group[0] for group in groups]
+        model = ByLength([r.up_to for r in self.routes], routed) if len(routed) > 1 else routed[0]
+        model.cutoffs = self.cutoffs
         return model
 
-    def _write(self, graphs: Mapping[str, bytes], tune: Tuner | None = None) -> "Bundle":
+    def _member_model(self, member: Member) -> Model:
+        if member.network["kind"] != LOGLINEAR:
+            return Network(partial(self.content, member))
+        from stemfold.models.loglinear import LogLinear, weights  # numba is slow to import
+
+        lines = self.content(member).decode().splitlines()
+        return LogLinear(weights.parse(enumerate(lines, 1), member.file))
+
+    def _write(self, contents: Mapping[str, bytes], tune: Tuner | None = None) -> "Bundle":
         with replacing(self.path) as draft:
             draft.mkdir()
             for member in self.members:
-                (draft / member.file).write_bytes(graphs[member.sha256])
-            bundle = replace(self, cutoff=tune(replace(self, path=draft))) if tune else self
+                (draft / member.file).write_bytes(contents[member.sha256])
+            bundle = replace(self, cutoffs=tune(replace(self, path=draft))) if tune else self
             fields = {name: value for name, value in asdict(bundle).items() if name != "path"}
+            fields["cutoffs"] = bundle.cutoffs._asdict()
             write_json(draft / MANIFEST, {"format_version": FORMAT_VERSION, **fields})
         return bundle
 
@@ -132,18 +145,18 @@ class DamagedBundleError(OSError):
 
 def write_network(
     path: Path,
-    graph: bytes,
+    content: bytes,
     *,
     network: dict[str, Any],
     recipe: dict[str, Any],
     lineage: list[dict[str, Any]],
-    cutoff: float,
+    cutoffs: Cutoffs,
     training_sets: dict[str, str],
 ) -> Bundle:
     """Write a bundle of one network."""
-    member = Member(hashlib.sha256(graph).hexdigest(), network, recipe, lineage)
+    member = Member(hashlib.sha256(content).hexdigest(), network, recipe, lineage)
     routes = (Route(Network.max_length, (member,)),)
-    return Bundle(path, routes, cutoff, training_sets)._write({member.sha256: graph})
+    return Bundle(path, routes, cutoffs, training_sets)._write({member.sha256: content})
 
 
 def write_combined(
@@ -151,13 +164,13 @@ def write_combined(
 ) -> Bundle:
     """Write a bundle that averages the networks of ``parts[n]`` for lengths up to n.
 
-    Its cutoff is the one that ``tune`` finds for it, else the first part's.
+    Its cutoffs are those that ``tune`` finds for it, else the first part's.
     """
     routes = tuple(
         Route(up_to, tuple(m for part in group for m in part.route_for(up_to).members))
         for up_to, group in sorted(parts.items())
     )
     sources = [part for group in parts.values() for part in group]
-    graphs = {member.sha256: part.graph(member) for part in sources for member in part.members}
+    contents = {member.sha256: part.content(member) for part in sources for member in part.members}
     training_sets = {key: name for part in sources for key, name in part.training_sets.items()}
-    return Bundle(path, routes, sources[0].cutoff, training_sets)._write(graphs, tune)
+    return Bundle(path, routes, sources[0].cutoffs, training_sets)._write(contents, tune)

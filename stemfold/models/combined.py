@@ -2,31 +2,61 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from math import inf
 
-from stemfold.models.base import Model
-from stemfold.probabilities import PairProbabilities
+import numpy as np
+
+from stemfold.alignment import Alignment
+from stemfold.errors import StemfoldError
+from stemfold.models.base import NO_LIMITS, Limits, Model
+from stemfold.probabilities import Cutoffs, PairProbabilities
+from stemfold.structure import Pairs
 
 
-class Ensemble(Model):
-    """The mean of its members' probabilities."""
-
+class _Composite(Model):
     def __init__(self, members: Sequence[Model]) -> None:
         self.members = members
+        self.abilities = frozenset.intersection(*(member.abilities for member in members))
+        self.min_span = min(member.min_span for member in members)
         self.max_length = min(member.max_length for member in members)
+        self.uses_covariation = any(member.uses_covariation for member in members)
+        spans = [member.full_span_up_to for member in members if member.full_span_up_to]
+        self.full_span_up_to = min(spans) if spans and "span" in self.abilities else None
 
-    def _probabilities(self, sequence: str) -> PairProbabilities:
-        return PairProbabilities.mean([member.probabilities(sequence) for member in self.members])
+
+class Mixture(_Composite):
+    """The weighted mean of its members' probabilities, and of their cutoffs."""
+
+    def __init__(self, members: Sequence[Model], weights: Sequence[float] | None = None) -> None:
+        super().__init__(members)
+        self.weights = weights or [1.0] * len(members)
+        if len(self.weights) != len(members) or not all(0 < w < inf for w in self.weights):
+            raise StemfoldError("a mixture needs one weight above 0 for each model, or none")
+        self.name = "the mixture of " + " and ".join(member.name for member in members)
+        self.abilities -= {"best"}
+        self.cutoffs = Cutoffs(*np.average([m.cutoffs for m in members], 0, self.weights).tolist())
+
+    def consensus(self, alignment: Alignment, limits: Limits = NO_LIMITS) -> PairProbabilities:
+        parts = (member.consensus(alignment, limits) for member in self.members)
+        return PairProbabilities.mean(parts, self.weights)
+
+    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities:
+        parts = (member.probabilities(sequence, limits) for member in self.members)
+        return PairProbabilities.mean(parts, self.weights)
 
 
-class ByLength(Model):
-    """``models[k]`` folds lengths up to ``bounds[k]``; the last one also folds all longer ones."""
+class ByLength(_Composite):
+    """``members[k]`` folds lengths up to ``bounds[k]``; the last one also folds all longer ones."""
 
-    def __init__(self, bounds: Sequence[int], models: Sequence[Model]) -> None:
-        self.bounds, self.models = bounds, models
-        self.max_length = models[-1].max_length
+    def __init__(self, bounds: Sequence[int], members: Sequence[Model]) -> None:
+        super().__init__(members)
+        self.bounds = bounds
 
-    def _probabilities(self, sequence: str) -> PairProbabilities:
-        return self.models[interval_of(len(sequence), self.bounds)].probabilities(sequence)
+    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities:
+        return self.members[interval_of(len(sequence), self.bounds)].probabilities(sequence, limits)
+
+    def _best(self, sequence: str, limits: Limits) -> Pairs:
+        return self.members[interval_of(len(sequence), self.bounds)].best(sequence, limits)
 
 
 def interval_of(length: int, bounds: Sequence[int]) -> int:

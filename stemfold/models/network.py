@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stemfold.alphabet import encode
-from stemfold.models.base import Model
+from stemfold.models.base import Limits, Model
 from stemfold.probabilities import PairProbabilities
 
 INPUT, OUTPUT = "bases", "probabilities"
@@ -24,7 +24,7 @@ class Network(Model):
         self._session: Any = None
         self._loading = threading.Lock()
 
-    def _probabilities(self, sequence: str) -> PairProbabilities:
+    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities:
         with self._loading:
             self._session = self._session or _session(self._read_graph())
         (matrix,) = self._session.run([OUTPUT], {INPUT: encode(sequence)})

@@ -6,6 +6,7 @@ import pytest
 
 from stemfold import StemfoldError, fold, load_model
 from stemfold.models.bundle import Bundle, write_combined, write_network
+from stemfold.probabilities import Cutoffs
 
 SEQUENCE = "GGGCGCAAGCCUAUGCGCUUCGGCGCAU"
 
@@ -21,9 +22,16 @@ def pair(tmp_path_factory):
     for seed in range(2):
         torch.manual_seed(seed)
         graph = to_onnx(CoupledConfig(1, 4, 2, 0).build())
-        about = {"network": {}, "recipe": {}, "lineage": [], "training_sets": {str(seed): "set"}}
+        about = {
+            "network": {"kind": "2drna"},
+            "recipe": {},
+            "lineage": [],
+            "training_sets": {str(seed): "set"},
+        }
         bundles.append(
-            write_network(tmp_path_factory.mktemp("b") / "b", graph, cutoff=0.3, **about)
+            write_network(
+                tmp_path_factory.mktemp("b") / "b", graph, cutoffs=Cutoffs(0.3, 0.5), **about
+            )
         )
     return bundles
 
@@ -34,12 +42,14 @@ def dense(bundle, length):
 
 def test_members_are_averaged_and_lengths_routed(pair, tmp_path):
     a, b = pair
-    combined = write_combined(tmp_path / "ld", {10: [a], 20: [a, b], 25: [b]}, lambda _: 0.2)
+    combined = write_combined(
+        tmp_path / "ld", {10: [a], 20: [a, b], 25: [b]}, lambda _: Cutoffs(0.2, 1)
+    )
     np.testing.assert_array_equal(dense(combined, 10), dense(a, 10))
     np.testing.assert_allclose(dense(combined, 11), (dense(a, 11) + dense(b, 11)) / 2, atol=1e-7)
     np.testing.assert_array_equal(dense(combined, 28), dense(b, 28))
     assert Bundle.open(combined.path) == combined
-    assert (combined.cutoff, list(combined.training_sets)) == (0.2, ["0", "1"])
+    assert (combined.cutoffs.nested, list(combined.training_sets)) == (0.2, ["0", "1"])
     assert len(list(combined.path.glob("*.onnx"))) == 2
 
 
@@ -54,7 +64,7 @@ def test_a_rewritten_bundle_is_loaded_afresh(pair, tmp_path):
     [
         ({"format_version": 2}, "upgrade stemfold"),
         ({"routes": []}, "damaged"),
-        ({"cutoff": "x"}, "damaged"),
+        ({"cutoffs": "x"}, "damaged"),
     ],
 )
 def test_a_bad_manifest_is_refused(pair, tmp_path, change, cause):

@@ -5,8 +5,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from stemfold import Record, StemfoldError, datasets, render
+from stemfold import Record, StemfoldError, datasets, downloads, render
 from stemfold.datasets.catalogue import Archive, DataSet
+from stemfold.datasets.families import family_of
 from stemfold.records import fingerprint
 
 RECORDS = [Record("a", "GGGAAACCC", ((0, 8), (1, 7))), Record("b", "ACGU", ())]
@@ -37,7 +38,7 @@ def server(tmp_path, monkeypatch):
     http.body, http.missing, http.status, http.requests = zipped(RECORDS), 0, 200, 0
     archive = Archive("mini.zip", f"http://127.0.0.1:{http.server_port}/mini.zip", "us")
     monkeypatch.setitem(datasets.SETS, "mini", DataSet(archive, r"\.ct", 2, fingerprint(RECORDS)))
-    monkeypatch.setattr(datasets, "_cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(downloads, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setenv("STEMFOLD_DATA", str(tmp_path))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
@@ -103,6 +104,14 @@ def test_a_wrong_local_archive_is_refused(server, tmp_path):
 def test_published_counts(real_set, name, count, pairs):
     records = real_set(name)
     assert (len(records), sum(len(record.pairs) for record in records)) == (count, pairs)
+
+
+def test_vlu_shares_no_family_with_its_training_set(real_set):
+    unseen, seen = (
+        {family_of(r.name).name for r in real_set(name)} for name in ("VLU", "TR0-seen")
+    )
+    assert len(unseen) == 306 and not unseen & seen
+    assert all(len(real_set(name)) == datasets.SETS[name].records for name in ("VLU", "TR0-seen"))
 
 
 def test_ts0_has_the_papers_pseudoknots(real_set):

@@ -1,14 +1,12 @@
 import csv
 import gzip
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies
 
-from stemfold import Record, StemfoldError, read, render, scan
-from tests.helpers import records
+from stemfold import Record, StemfoldError, read, read_alignments, render, scan
+from tests.helpers import records, shared_file
 
 FORMATS = ["dbn", "ct", "bpseq", "json"]
 HAIRPIN = Record("h", "GGGAAACCC", ((0, 8), (1, 7), (2, 6)))
@@ -159,13 +157,20 @@ def test_only_json_holds_several_partners(file):
 
 
 def test_other_programs_files_parse_as_their_index_says():
-    index = Path(os.environ.get("STEMFOLD_DATA", "absent"), "wild", "index.tsv")
-    if not index.is_file():
-        pytest.skip("the files of other programs are not on this machine")
+    index = shared_file("wild/index.tsv")
     rows = list(csv.DictReader(index.read_text().splitlines(), delimiter="\t"))
-    for row in (row for row in rows if not row["alignment_columns"]):
-        found = read(index.parent / row["file"])
+    for row in rows:
+        path = index.parent / row["file"]
+        if row["alignment_columns"]:
+            (alignment,) = read_alignments(path)
+            assert alignment.width == int(row["alignment_columns"])
+            found, labelled = (
+                alignment.records(),
+                [Record("", "N" * alignment.width, alignment.pairs)],
+            )
+        else:
+            found = labelled = read(path)
         assert ",".join(str(len(record)) for record in found) == row["lengths"], row["file"]
         if row["pairs"]:
-            assert ",".join(str(len(record.pairs)) for record in found) == row["pairs"]
-            assert bool(found[0].pseudoknot_pairs) == (row["crossing_pairs"] == "yes")
+            assert ",".join(str(len(record.pairs)) for record in labelled) == row["pairs"]
+            assert bool(labelled[0].pseudoknot_pairs) == (row["crossing_pairs"] == "yes")

@@ -56,8 +56,10 @@ def test_brackets_run_on_into_letters_and_then_out():
 
 def test_the_mean_of_sparse_probabilities_is_the_dense_mean():
     parts = [random_probabilities(seed, 15) for seed in range(3)]
-    expected = np.mean([part.to_dense() for part in parts], axis=0)
-    np.testing.assert_allclose(PairProbabilities.mean(parts).to_dense(), expected, atol=1e-6)
+    expected = np.average([part.to_dense() for part in parts], 0, [1, 2, 5])
+    np.testing.assert_allclose(
+        PairProbabilities.mean(parts, [1, 2, 5]).to_dense(), expected, atol=1e-6
+    )
 
 
 def test_confidence_is_the_probability_of_each_bases_predicted_state():

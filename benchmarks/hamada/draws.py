@@ -1,0 +1,80 @@
+"""Seeded draws of rows from Rfam seed alignments, and their realignment by other programs."""
+
+import hashlib
+import random
+import shutil
+import subprocess
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from stemfold import Alignment, StemfoldError, read_alignments
+from stemfold.alignment import GAP
+from stemfold.alphabet import normalise
+from stemfold.downloads import Download
+from stemfold.files import replacing
+from sweeps.folders import RUNS
+
+KIRYU, DEVELOPMENT = "kiryu-families", "rfam-development"
+ALIGNERS = {
+    "clustalw": "clustalw -infile=in.fa -outfile=out.fa -output=fasta -outorder=input -type=dna",
+    "mafft": "mafft --quiet --nuc --globalpair --maxiterate 1000 --preservecase in.fa",
+    "probcons": "probcons-RNA in.fa",
+}
+_SEEDS = (
+    "https://github.com/bioinformatics-torvergata/RIG/tree/"
+    "f4ea738c09c9d5c472f320467a70fec1db675f0d/data/Rfam14.2/stockholm"
+)
+
+
+@cache
+def seeds(name: str) -> list[Alignment]:
+    """Rfam 14.2's seed alignments of the families that ``families.txt`` lists under a name."""
+    source = Download(f"alignments/{name}.sto.gz", _SEEDS)
+    if (path := source.locate()) is None:
+        raise StemfoldError(
+            f"{source.file} is not in $STEMFOLD_DATA. Join and gzip the files from {_SEEDS} of the "
+            f"families that {Path(__file__).with_name('families.txt')} lists under {name}"
+        )
+    return read_alignments(path)
+
+
+def draws(name: str, rows: int = 10, each: int = 5) -> list[Alignment]:
+    """``each`` draws of up to so many rows from every family, without columns that are all gaps.
+
+    A smaller draw is the first rows of the larger one.
+    """
+    found = []
+    for seed in seeds(name):
+        for number in range(each):
+            order = list(range(len(seed.rows)))
+            random.Random(f"{seed.name} {number}").shuffle(order)
+            chosen = [normalise(seed.rows[k]) for k in order[:rows]]
+            kept = [c for c in range(seed.width) if any(row[c] != GAP for row in chosen)]
+            new = {column: k for k, column in enumerate(kept)}
+            pairs = tuple((new[i], new[j]) for i, j in seed.pairs or () if i in new and j in new)
+            narrow = tuple("".join(row[c] for c in kept) for row in chosen)
+            names = tuple(f"s{k}" for k in range(len(narrow)))
+            found.append(Alignment(seed.name, names, narrow, pairs))
+    return found
+
+
+def realigned(reference: Alignment, aligner: str) -> Alignment:
+    """The same sequences as a program aligns them, kept under ``runs/``."""
+    if aligner == "reference":
+        return reference
+    command = ALIGNERS[aligner].split()
+    fasta = "".join(f">{record.name}\n{record.sequence}\n" for record in reference.records())
+    kept = RUNS / "alignments" / f"{aligner}-{hashlib.sha256(fasta.encode()).hexdigest()[:16]}.fa"
+    if not kept.exists():
+        if not shutil.which(command[0]):
+            raise StemfoldError(f"{command[0]} is missing: install Debian's package {aligner}")
+        with tempfile.TemporaryDirectory() as scratch, replacing(kept) as draft:
+            Path(scratch, "in.fa").write_text(fasta)
+            ran = subprocess.run(command, cwd=scratch, capture_output=True, check=True)
+            written = Path(scratch, "out.fa")
+            draft.write_bytes(written.read_bytes() if written.exists() else ran.stdout)
+    (made,) = read_alignments(kept)
+    rows = dict(zip(made.names, made.rows, strict=True))
+    return replace(reference, rows=tuple(normalise(rows[n]) for n in reference.names), pairs=None)

@@ -1,0 +1,82 @@
+"""Aligned sequences, and a structure's passage between columns and rows."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stemfold.alphabet import BASES, UNKNOWN, check_letters, encode
+from stemfold.errors import StemfoldError
+from stemfold.records import Record
+from stemfold.structure import Pairs
+
+GAP = "-"
+GAP_CODE = UNKNOWN + 1
+_AS_GAP = str.maketrans("._~", GAP * 3)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Named rows of one width. ``pairs`` are the known 0-based pairs of columns, if any.
+
+    >>> alignment = Alignment("toy", ("a", "b"), ("GGAAACC", "G-AAA.C"), ((0, 6), (1, 5)))
+    >>> [(record.sequence, record.pairs) for record in alignment.records()]
+    [('GGAAACC', ((0, 6), (1, 5))), ('GAAAC', ((0, 4),))]
+    """
+
+    name: str
+    names: tuple[str, ...]
+    rows: tuple[str, ...]
+    pairs: Pairs | None = None
+    origin: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", tuple(row.translate(_AS_GAP) for row in self.rows))
+        for name, row in zip(self.names, self.rows, strict=True):
+            if len(row) != self.width:
+                raise StemfoldError(
+                    f"the alignment is ragged: row {name!r} has {len(row)} columns, and row "
+                    f"{self.names[0]!r} has {self.width}"
+                )
+            try:
+                check_letters(row.replace(GAP, ""))
+            except StemfoldError as error:
+                raise StemfoldError(f"row {name!r}: {error}") from None
+        if not any(row.strip(GAP) for row in self.rows):
+            raise StemfoldError("the alignment has no bases")
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return len(self.rows[0])
+
+    @staticmethod
+    def without_gaps(row: str) -> tuple[str, NDArray[np.int64]]:
+        """A row's sequence, and the column of each of its bases."""
+        return row.replace(GAP, ""), np.flatnonzero(np.frombuffer(row.encode(), "S1") != b"-")
+
+    def codes(self) -> NDArray[np.uint8]:
+        """Base codes, with GAP_CODE for gaps; shape (rows, columns)."""
+        # ``encode`` leaves a gap as its character's own, larger number.
+        return np.array([np.minimum(encode(row), GAP_CODE).astype(np.uint8) for row in self.rows])
+
+    def consensus_sequence(self) -> str:
+        """Each column's commonest base, in lower case where most rows have a gap."""
+        codes = self.codes()
+        counts = np.array([(codes == code).sum(0) for code in range(GAP_CODE + 1)])
+        commonest = np.where(counts[:UNKNOWN].any(0), counts[:UNKNOWN].argmax(0), UNKNOWN)
+        letters = np.array([list(BASES + "N"), list(BASES.lower() + "n")])
+        return "".join(letters[(2 * counts[GAP_CODE] > len(codes)).astype(int), commonest])
+
+    def records(self) -> list[Record]:
+        """Each row that has bases, without its gaps and without the pairs at them."""
+        records = []
+        for name, row in zip(self.names, self.rows, strict=True):
+            sequence, columns = self.without_gaps(row)
+            base = dict(zip(columns.tolist(), range(len(sequence)), strict=True))
+            pairs = self.pairs and tuple(
+                (base[i], base[j]) for i, j in self.pairs if i in base and j in base
+            )
+            if sequence:
+                records.append(Record(name, sequence, pairs, self.origin))
+        return records

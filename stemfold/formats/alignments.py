@@ -1,0 +1,120 @@
+"""Stockholm, Clustal and aligned FASTA."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from stemfold.alignment import Alignment
+from stemfold.errors import StemfoldError
+from stemfold.formats import dotbracket
+from stemfold.formats.sources import Line, TextFile
+from stemfold.records import Record
+from stemfold.structure import Pairs, Structure
+
+HEADER = re.compile(r"# ?STOCKHOLM|CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign).*alignment")
+_IDENTIFIER = re.compile(r"#=GF\s+ID\s+(.+)")
+_WUSS_UNPAIRED = str.maketrans(",:_-~", ".....")
+
+
+def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """The lines of each alignment, from its header."""
+    block: list[Line] = []
+    for line in lines:
+        if block and HEADER.match(line.text):
+            yield block
+            block = []
+        block.append(line)
+    if block:
+        yield block
+
+
+def parse(block: list[Line], file: TextFile) -> Iterator[Alignment]:
+    """One alignment, named by its ``#=GF ID`` or else by its file."""
+    reader = _from_fasta
+    if HEADER.match(block[0].text):
+        reader = _from_stockholm if block[0].text[0] == "#" else _from_clustal
+    try:
+        yield reader(block, file)
+    except (ValueError, AssertionError, IndexError, StopIteration) as error:
+        cause = error if isinstance(error, StemfoldError) else f"not a whole alignment: {error}"
+        raise file.error(block[0], cause) from None
+
+
+def parse_rows(block: list[Line], file: TextFile) -> Iterator[Record]:
+    """An alignment's rows as single sequences, each with its share of ``SS_cons``."""
+    yield from next(parse(block, file)).records()
+
+
+def render_stockholm(alignment: Alignment) -> str:
+    """The rows under ``SS_cons``: nested pairs as ``<>``, pseudoknots as ``Aa``, ``Bb``..."""
+    symbols = ["."] * alignment.width
+    layers = Structure(alignment.width, alignment.pairs or ()).layers()
+    if len(layers) > 27:
+        raise StemfoldError("the pseudoknots need more letters than Stockholm has: write json")
+    for depth, layer in enumerate(layers):
+        for i, j in layer:
+            symbols[i], symbols[j] = (chr(64 + depth), chr(96 + depth)) if depth else ("<", ">")
+    rows = [
+        *zip(_labels(alignment.names), alignment.rows, strict=True),
+        ("#=GC SS_cons", "".join(symbols)),
+    ]
+    width = max(len(label) for label, _ in rows)
+    body = "".join(f"{label:{width}} {row}\n" for label, row in rows)
+    return f"# STOCKHOLM 1.0\n#=GF ID {alignment.name}\n{body}//\n"
+
+
+def _labels(names: Iterable[str]) -> list[str]:
+    """Stockholm's names are single words, and rows of one name would be joined."""
+    labels: dict[str, None] = {}
+    for name in names:
+        label = first = "_".join(name.split()).lstrip("#/") or "row"
+        copy = len(labels)
+        while label in labels:
+            copy += 1
+            label = f"{first}_{copy}"
+        labels[label] = None
+    return list(labels)
+
+
+def _from_fasta(block: list[Line], file: TextFile) -> Alignment:
+    records = list(dotbracket.blocks(block))
+    if not records or records[0][0].text[0] != ">":
+        raise StemfoldError("expected an alignment: Stockholm, Clustal or aligned FASTA")
+    names = tuple(header.text[1:].strip() for header, *_ in records)
+    rows = tuple("".join(chain(*(line.text.split() for line in body))) for _, *body in records)
+    return Alignment(file.stem, names, rows, None, file.place(block[0]))
+
+
+def _from_stockholm(block: list[Line], file: TextFile) -> Alignment:
+    found = (_IDENTIFIER.fullmatch(line.text) for line in block)
+    name = next((match[1] for match in found if match), file.stem)
+    kept = [x.text for x in block if x.text[0] != "#" or x.text.split()[:2] == ["#=GC", "SS_cons"]]
+    if kept[-1:] != ["//"]:
+        raise StemfoldError("the alignment does not end with '//': is the file cut off?")
+    lines = (" ".join(text.split()) for text in kept)
+    return _by_biopython(
+        "\n".join(["# STOCKHOLM 1.0", *lines]), "stockholm", name, file.place(block[0])
+    )
+
+
+def _from_clustal(block: list[Line], file: TextFile) -> Alignment:
+    # Biopython needs the blank lines between blocks, and their conservation lines in place.
+    rows = [line.text.split()[:2] for line in block[1:] if line.text.strip("*:. ")]
+    width = max(len(row[0]) for row in rows)
+    lines = (
+        ("\n" if row[0] == rows[0][0] else "") + f"{row[0]:{width}} {row[1]}\n" for row in rows
+    )
+    return _by_biopython("CLUSTAL\n" + "".join(lines), "clustal", file.stem, file.place(block[0]))
+
+
+def _by_biopython(text: str, format: str, name: str, origin: str) -> Alignment:
+    from Bio import AlignIO  # Bio.Align would drop columns that are all gaps
+
+    parsed = AlignIO.read(io.StringIO(text), format)
+    wuss = parsed.column_annotations.get("secondary_structure")
+    pairs: Pairs | None = None
+    if wuss is not None:
+        pairs = Structure.from_dot_bracket(wuss.translate(_WUSS_UNPAIRED)).pairs
+    names, rows = zip(*((row.id, str(row.seq)) for row in parsed), strict=True)
+    return Alignment(name, names, rows, pairs, origin)

@@ -1,0 +1,110 @@
+"""Rescoring an alignment's mean probabilities by how its columns vary together.
+
+A mean over rows cannot see that G-C in one row and A-U in another is evidence. Two rounds of
+logistic regression add that. Each sees a pair's own evidence, that of the pairs it would stack
+on, and the probability of its rivals, as the round before left them.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stemfold.alignment import GAP_CODE, Alignment
+from stemfold.alphabet import BASES, CANONICAL
+from stemfold.files import read_json
+from stemfold.probabilities import Cutoffs, PairProbabilities
+
+COEFFICIENTS = Path(__file__).with_name("covariation.json")
+LEAST_CANDIDATE = 1e-3
+
+_TYPES = sorted(CANONICAL)
+_MISMATCH, _ONE_GAP, _TWO_GAPS = range(len(_TYPES), len(_TYPES) + 3)
+_CHANGES = np.array([[(a[0] != b[0]) + (a[1] != b[1]) for b in _TYPES] for a in _TYPES])
+_CELLS_AT_ONCE = 1 << 22
+
+Floats = NDArray[np.float64]
+
+
+def _kind(a: str, b: str) -> int:
+    if "-" in a + b:
+        return _TWO_GAPS if a == b else _ONE_GAP
+    return _TYPES.index(a + b) if a + b in CANONICAL else _MISMATCH
+
+
+_KINDS = np.array([_kind(a, b) for a in BASES + "N-" for b in BASES + "N-"])
+
+
+class Candidates:
+    """The pairs of columns worth rescoring, with the evidence of the alignment for each."""
+
+    def __init__(self, alignment: Alignment, mean: PairProbabilities) -> None:
+        self.mean = found = mean.pruned(LEAST_CANDIDATE)
+        codes, size = alignment.codes(), len(found.p)
+        kinds = np.zeros(size * (_TWO_GAPS + 1))
+        for rows in np.array_split(codes, 1 + len(codes) * size // _CELLS_AT_ONCE):
+            kind = _KINDS[rows[:, found.i] * (GAP_CODE + 1) + rows[:, found.j]]
+            kinds += np.bincount((kind * size + np.arange(size)).ravel(), minlength=len(kinds))
+        share = kinds.reshape(_TWO_GAPS + 1, size) / len(codes)
+        types = share[: len(_TYPES)]
+        self.evidence = [
+            (types * ((_CHANGES == 1) @ types)).sum(0),
+            (types * ((_CHANGES == 2) @ types)).sum(0),
+            share[_MISMATCH],
+            np.sqrt(share[_MISMATCH]),
+            share[_ONE_GAP],
+            share[_TWO_GAPS],
+        ]
+        # Columns that are mostly gaps are stepped over, so that they do not break a helix.
+        solid = np.flatnonzero((codes == GAP_CODE).mean(0) < 0.5)
+        ends = np.concatenate([[-1], solid, [found.length]])
+        columns = np.arange(found.length)
+        after = ends[np.searchsorted(solid, columns, "right") + 1]
+        before = ends[np.searchsorted(solid, columns)]
+        self.inner = found.index_of(after[found.i], before[found.j])
+        self.outer = found.index_of(before[found.i], after[found.j])
+
+    def features(self, belief: Floats) -> Floats:
+        """One round's inputs, given the last round's probabilities; shape (pairs, features)."""
+        found = self.mean
+        own = np.array([belief, np.sqrt(belief), *self.evidence, np.ones(len(belief))])
+        padded = np.pad(own, ((0, 0), (0, 1)))  # index -1, no neighbour, reads zeros
+        stacked = padded[:, self.inner] + padded[:, self.outer]
+        further = np.pad(stacked, ((0, 0), (0, 1)))
+        helix = further[:, self.inner] + further[:, self.outer]
+        paired = np.bincount(found.i, belief, found.length) + np.bincount(
+            found.j, belief, found.length
+        )
+        rivals = np.maximum(paired[found.i] + paired[found.j] - 2 * belief, 0)
+        logs = np.log([found.p, belief + LEAST_CANDIDATE, rivals + 0.01])
+        return np.vstack([own, stacked, helix, logs, rivals]).T
+
+
+class Rescoring(NamedTuple):
+    """Each round's coefficients, and the cutoffs that suit the result."""
+
+    rounds: list[Floats]
+    cutoffs: Cutoffs
+
+    def apply(self, alignment: Alignment, mean: PairProbabilities) -> PairProbabilities:
+        """The rescored probabilities. Like a network's, one column's may add up to more than 1."""
+        candidates = Candidates(alignment, mean)
+        found = candidates.mean
+        belief = found.p.astype(np.float64)
+        for coefficients in self.rounds:
+            belief = logistic(candidates.features(belief) @ coefficients)
+        return PairProbabilities(found.length, found.i, found.j, belief.astype(np.float32))
+
+
+def logistic(logits: Floats) -> Floats:
+    """1 / (1 + exp(-x)), without overflow."""
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+@cache
+def shipped() -> Rescoring:
+    """The coefficients that ``python -m benchmarks.hamada fit-covariation`` writes."""
+    stored = read_json(COEFFICIENTS)
+    return Rescoring([np.array(each) for each in stored["rounds"]], Cutoffs(*stored["cutoffs"]))

@@ -1,0 +1,135 @@
+"""The structure of the highest score: the partition function's recursion with maxima for sums.
+
+Counting a structure twice does no harm here, so M is simply
+
+    M(i,j) = max( multi branch + C(i,j), D(i,j), unpaired + M(i+1,j), unpaired + M(i,j-1) )
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stemfold.models.loglinear import terms
+from stemfold.models.loglinear.strand import MARGIN, Strand
+from stemfold.models.loglinear.terms import MAX_LOOP, Codes, Floats, helper, kernel, score
+from stemfold.structure import Pairs
+
+_CLOSED, _MULTI, _SEVERAL, _SUFFIX = range(4)
+_HAIRPIN, _MULTILOOP = -1, -2
+
+
+class _Best(NamedTuple):
+    values: Floats  # of the terms
+    closed: Floats  # C
+    multi: Floats  # M
+    several: Floats  # D
+    suffix: Floats  # F
+    skip: Floats  # 0 where a base may stay unpaired, else -inf
+    bound: Codes  # how many bases before each must pair
+
+
+def viterbi(values: Floats, s: Strand) -> tuple[float, Pairs]:
+    """The best score, which is -inf if no structure is allowed, and its 0-based pairs."""
+    closed, multi, several = np.full((3, s.cells), -np.inf)
+    bound = np.concatenate([[0], np.cumsum(s.free == 0)])
+    skip = np.where(s.free > 0, 0, -np.inf)
+    best = _Best(values, closed, multi, several, np.zeros(len(s.x)), skip, bound)
+    _fill(best, s)
+    partners = np.zeros(len(s.x), np.int64)
+    if best.suffix[MARGIN] > -np.inf:
+        _trace(best, s, partners, np.empty((len(s.x), 3), np.int64))
+    pairs = tuple((i - MARGIN, j - MARGIN) for i, j in enumerate(partners.tolist()) if j)
+    return float(best.suffix[MARGIN]), pairs
+
+
+@helper
+def _inside_pair(b: _Best, s: Strand, i: int, j: int) -> tuple[float, int, int]:
+    """The best that (i, j) can close: its score, and the inner pair or the kind of loop."""
+    best = score(b.values, terms.multi_closing(s.x, i, j)) + b.several[s.row[i + 1] + j - 1]
+    best_p = best_q = _MULTILOOP
+    if b.bound[j] == b.bound[i + 1] and score(b.values, terms.hairpin(s.x, i, j)) > best:
+        best, best_p = score(b.values, terms.hairpin(s.x, i, j)), _HAIRPIN
+    for p in range(i + 1, min(i + MAX_LOOP + 2, j - 1)):
+        for q in range(max(p + 1, j - i + p - MAX_LOOP - 2), j):
+            value = b.closed[s.row[p] + q]
+            if value > -np.inf and b.bound[p] + b.bound[j] == b.bound[i + 1] + b.bound[q + 1]:
+                value += score(b.values, terms.two_loop(s.x, i, j, p, q))
+                if value > best:
+                    best, best_p, best_q = value, p, q
+    return best, best_p, best_q
+
+
+@helper
+def _as_branch(b: _Best, s: Strand, i: int, j: int, external: bool) -> float:
+    return b.closed[s.row[i] + j] + score(b.values, terms.branch(s.x, i, j, external))
+
+
+@kernel
+def _fill(b: _Best, s: Strand) -> None:
+    unpaired = b.values[terms.MULTI_UNPAIRED]
+    for i in range(s.stop - 1, MARGIN - 1, -1):
+        here, below, stop = s.row[i], s.row[i + 1], s.last[i] + 1
+        for j in range(i + 1, stop):
+            b.several[here + j] = unpaired + b.skip[i] + b.several[below + j]
+        b.suffix[i] = b.values[terms.EXTERNAL_UNPAIRED] + b.skip[i] + b.suffix[i + 1]
+        for j in s.mates[s.first_mate[i] : s.stop_mate[i]]:
+            if s.opens[i] != s.closes[j]:
+                continue
+            b.closed[here + j] = _inside_pair(b, s, i, j)[0] + b.values[terms.pair(s.x, i, j)]
+            b.suffix[i] = max(b.suffix[i], _as_branch(b, s, i, j, True) + b.suffix[j + 1])
+            first = _as_branch(b, s, i, j, False)
+            several, rest = b.several[here + j : here + stop], b.multi[s.row[j + 1] + j :]
+            for k in range(len(several)):
+                several[k] = max(several[k], first + rest[k])
+        for j in range(i + 1, stop):
+            left = unpaired + b.skip[i] + b.multi[below + j]
+            right = unpaired + b.skip[j] + b.multi[here + j - 1]
+            b.multi[here + j] = max(_as_branch(b, s, i, j, False), b.several[here + j], left, right)
+
+
+@helper
+def _push(stack: Codes, size: int, table: int, i: int, j: int) -> int:
+    stack[size, 0], stack[size, 1], stack[size, 2] = table, i, j
+    return size + 1
+
+
+@kernel
+def _trace(b: _Best, s: Strand, partners: Codes, stack: Codes) -> None:
+    """Follow the choices by finding the term that equals each entry."""
+    size = _push(stack, 0, _SUFFIX, MARGIN, s.stop)
+    while size:
+        size -= 1
+        table, i, j = stack[size, 0], stack[size, 1], stack[size, 2]
+        if table == _CLOSED:
+            partners[i] = j
+            _, p, q = _inside_pair(b, s, i, j)
+            if p == _MULTILOOP:
+                size = _push(stack, size, _SEVERAL, i + 1, j - 1)
+            elif p != _HAIRPIN:
+                size = _push(stack, size, _CLOSED, p, q)
+        elif table == _MULTI:
+            value, skipped = b.multi[s.row[i] + j], b.values[terms.MULTI_UNPAIRED] + b.skip[i]
+            if value == _as_branch(b, s, i, j, False):
+                size = _push(stack, size, _CLOSED, i, j)
+            elif value == b.several[s.row[i] + j]:
+                size = _push(stack, size, _SEVERAL, i, j)
+            elif value == skipped + b.multi[s.row[i + 1] + j]:
+                size = _push(stack, size, _MULTI, i + 1, j)
+            else:
+                size = _push(stack, size, _MULTI, i, j - 1)
+        elif i < j:
+            size = _trace_first_branch(b, s, stack, size, table == _SUFFIX, i, j)
+
+
+@helper
+def _trace_first_branch(
+    b: _Best, s: Strand, stack: Codes, size: int, external: bool, i: int, j: int
+) -> int:
+    """In F(i) or D(i, j), either a branch starts at i or i is unpaired."""
+    value = b.suffix[i] if external else b.several[s.row[i] + j]
+    for h in range(i + 1, min(j, s.last[i] + 1)):
+        rest = b.suffix[h + 1] if external else b.multi[s.row[h + 1] + j]
+        if value == _as_branch(b, s, i, h, external) + rest:
+            size = _push(stack, size, _CLOSED, i, h)
+            return _push(stack, size, _SUFFIX if external else _MULTI, h + 1, j)
+    return _push(stack, size, _SUFFIX if external else _SEVERAL, i + 1, j)

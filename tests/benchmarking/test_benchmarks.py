@@ -1,0 +1,58 @@
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks import gpu
+from benchmarks.bootstrap import mean_with_interval
+from benchmarks.hamada import draws, quoted, scoring
+from benchmarks.mao import __main__ as mao
+from benchmarks.mao import subjects, tables
+from stemfold import Predictor, evaluate
+from tests.helpers import shared_file
+
+
+def test_the_bootstrap_agrees_with_the_normal_interval():
+    values = np.random.default_rng(0).normal(0.1, 1, 400)
+    mean, low, high = mean_with_interval(values)
+    reach = 1.96 * values.std() / 20
+    assert (low, high) == pytest.approx((mean - reach, mean + reach), abs=0.01)
+
+
+def test_stages_resume_after_time_is_up(tmp_path):
+    count = f"open({str(tmp_path / 'ran')!r}, 'a').write('x'); print('first')"
+    first = {"a": [sys.executable, "-c", count]}
+    assert gpu.run_stages(first, tmp_path, 60) == 0
+    slow = first | {"b": [sys.executable, "-c", "import time; time.sleep(60)"]}
+    assert gpu.run_stages(slow, tmp_path, 0.2) == gpu.UNFINISHED
+    assert gpu.run_stages(first | {"b": [sys.executable, "-c", "exit(3)"]}, tmp_path, 60) == 3
+    assert (tmp_path / "ran").read_text() == "x" and not (tmp_path / "b.txt").exists()
+
+
+def test_all_of_maos_tables_and_figures_take_any_bundle(real_set, toy_bundle, tmp_path, monkeypatch):
+    small = {name: real_set(name)[::12] for name in ("TR0", "VL0", "TS0", "TS1_neat")}
+    for module in ("subjects", "tables", "figures"):
+        monkeypatch.setattr(f"benchmarks.mao.{module}.load_records", small.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    mao.main("all", str(toy_bundle), "loglinear")
+    assert len(list((tmp_path / "runs/mao").iterdir())) == 14
+    scores = evaluate(small["TS0"], Predictor(decoder="cutoff", cutoff=0.3)).scores()
+    text = (tmp_path / "runs/mao/table5.md").read_text()
+    assert f"| loglinear | 0.3 | {scores.sty:.3f} | {scores.ppv:.3f} | {scores.mcc:.3f} |" in text
+    assert "10 epochs on toy-train" in text and "2dRNA-LD (quoted)" in text
+    assert "+0.000 (+0.000, +0.000)" in tables.claim(subjects.subjects(["loglinear"] * 2))
+
+
+@pytest.mark.parametrize(("model", "tolerance"), [("turner1999", 0.005), ("contrafold", 0.02)])
+def test_hamadas_table_1(real_set, model, tolerance):
+    shared_file("params/contrafold.params.complementary")
+    scores = scoring.of_sequences(real_set("S-151Rfam"), scoring.predictor(model, "centroid"))
+    assert [each.mcc for each in scores] == pytest.approx(quoted.TABLE_1[model]["all"], abs=tolerance)
+
+
+def test_draws_are_fixed_and_keep_each_rows_structure():
+    shared_file("alignments/kiryu-families.sto.gz")
+    drawn = draws.draws(draws.KIRYU)
+    assert drawn == draws.draws(draws.KIRYU) and [len(each.rows) for each in drawn] == [10] * 85
+    known = {(r.sequence, r.pairs) for r in draws.seeds(draws.KIRYU)[4].records()}
+    assert {(r.sequence, r.pairs) for r in drawn[20].records()} <= known

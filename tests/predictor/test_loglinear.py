@@ -1,0 +1,217 @@
+"""The engine against a listing of all structures, scored by the weights' names alone."""
+
+import gzip
+import json
+from collections import Counter
+from math import comb
+
+import numpy as np
+import pytest
+
+from stemfold import StemfoldError, Structure, fold, load_model
+from stemfold.alphabet import CANONICAL
+from stemfold.constraints import Constraint
+from stemfold.errors import Notice
+from stemfold.models import Limits
+from stemfold.models.loglinear import LogLinear, observed_features, weights
+from tests.helpers import nested_subsets, shared_file
+
+NAMES = weights.tying().names
+
+
+def loops(sequence, pairs):
+    """Each loop as its closing pair (None for the external one) and its inner pairs."""
+    partner = dict(pairs)
+    for closing in [None, *pairs]:
+        k, stop = (closing[0] + 1, closing[1]) if closing else (0, len(sequence))
+        inner = []
+        while k < stop:
+            inner += [(k, partner[k])] if k in partner else []
+            k = partner.get(k, k) + 1
+        yield closing, inner
+
+
+def features(sequence, pairs):
+    """How often each weight is used, and how often CONTRAfold counts the structure."""
+    x, used, times = sequence + "N", Counter(), 1
+
+    def tied(kind, word):
+        return f"{kind}_{min(word, word[::-1])}"
+
+    def at_least(kind, n):
+        return [f"{kind}_at_least_{k}" for k in range(n + 1)]
+
+    def mismatch(u, v):
+        return [
+            f"helix_closing_{x[u]}{x[v]}",
+            f"terminal_mismatch_{x[u]}{x[v]}{x[u + 1]}{x[v - 1]}",
+        ]
+
+    def dangle(u, v):
+        pair = x[u] + x[v]
+        return [
+            f"helix_closing_{pair}",
+            f"dangle_left_{pair}{x[u + 1]}",
+            f"dangle_right_{pair}{x[v - 1]}",
+        ]
+
+    for closing, inner in loops(sequence, pairs):
+        i, j = closing or (-1, len(sequence))
+        unpaired = j - i - 1 - sum(q - p + 1 for p, q in inner)
+        used.update([tied("base_pair", x[i] + x[j])] if closing else [])
+        if closing is None or len(inner) > 1:
+            kind = "multi" if closing else "external"
+            used.update([name for p, q in inner for name in [*dangle(q, p), f"{kind}_paired"]])
+            used[f"{kind}_unpaired"] += unpaired
+            if closing:
+                used.update(["multi_base", "multi_paired", *dangle(i, j)])
+                times *= comb(j - inner[-1][1] - 1 + len(inner) - 2, len(inner) - 2)
+        elif not inner:
+            used.update(mismatch(i, j) + at_least("hairpin_length", unpaired))
+        elif unpaired > 30:
+            return None, 0
+        else:
+            ((p, q),) = inner
+            m, n = sorted([p - i - 1, j - q - 1])
+            if n == 0:
+                used[tied("helix_stacking", x[i] + x[j] + x[p] + x[q])] += 1
+                continue
+            used.update(mismatch(i, j) + mismatch(q, p))
+            if m == 0:
+                used.update(at_least("bulge_length", n))
+                used[f"bulge_0x1_nucleotides_{x[i + 1 if p > i + 1 else j - 1]}"] += n == 1
+                continue
+            used.update(at_least("internal_length", m + n) + at_least("internal_asymmetry", n - m))
+            used.update(at_least("internal_symmetric_length", m if m == n else 0))
+            used[f"internal_explicit_{m}_{n}"] += 1
+            used[tied("internal_1x1_nucleotides", x[i + 1] + x[j - 1])] += n == 1
+    return np.array([used[name] for name in NAMES], float), times
+
+
+def obeys(pairs, text):
+    partners = Structure(len(text), pairs).partners()
+    rules = {"x": lambda i, j: j < 0, "|": lambda i, j: j >= 0, "<": lambda i, j: j > i}
+    rules[">"] = lambda i, j: 0 <= j < i
+    each = all(rules[mark](i, partners[i]) for i, mark in enumerate(text) if mark in rules)
+    return each and set(Constraint.parse(text, "rnafold").pairs) <= set(pairs)
+
+
+@pytest.mark.parametrize(
+    ("sequence", "ambiguous", "text", "span"),
+    [
+        ("A", True, None, None),
+        ("GC", True, None, None),
+        ("GGCAUGCNAUCAC", True, None, None),
+        ("GGCAUGCUAACAC", True, "...|..x......", None),
+        ("GGCAUGCUAACAC", True, None, 6),
+        ("GGAAACGAAACAGAAACNACC", False, None, None),
+        ("GGAAACGAAACAGAAACNACC", False, "(.....<.........>...)", None),
+        ("GGAAACGAAACAGAAACNACC", False, ".....|.....x.........", 12),
+        ("GGUCAUAGCUUGACGU", False, None, None),
+        ("GGUCAUAGCUUGACGU", False, "..(........)....", None),
+        ("GG" + "N" * 13 + "GNGNNNCC" + "N" * 15 + "CNNC", False, None, None),
+        ("GGNNNNGNNNCNG" + "N" * 27 + "CC", False, "......|" + "." * 35, None),
+        ("GNNNNNGNGNNNCNNNNNNCNNNNC", False, None, None),
+    ],
+)
+def test_the_engine_equals_brute_force(sequence, ambiguous, text, span):
+    values = np.random.default_rng(len(sequence)).normal(0, 0.4, len(NAMES))
+    model, size = LogLinear(values, ambiguous=ambiguous), len(sequence)
+    limits = Limits(text and Constraint.parse(text, "rnafold"), span)
+    candidates = [
+        (i, j)
+        for i in range(size)
+        for j in range(i + model.min_span, min(size, i + (span or size) + 1))
+        if sequence[i] + sequence[j] in CANONICAL
+    ]
+    listed = {
+        s: features(sequence, s) for s in nested_subsets(candidates) if not text or obeys(s, text)
+    }
+    for pairs, (used, _) in list(listed.items())[::7]:
+        np.testing.assert_equal(observed_features(sequence, Structure(size, pairs)), used)
+    listed = {pairs: each for pairs, each in listed.items() if each[1]}
+    used = np.array([each for each, _ in listed.values()])
+    mass = np.exp(used @ values) * [times if ambiguous else 1 for _, times in listed.values()]
+    expected = np.zeros((size, size))
+    for pairs, share in zip(listed, mass / mass.sum(), strict=True):
+        for i, j in pairs:
+            expected[i, j] += share
+
+    assert model.log_partition(sequence, limits) == pytest.approx(np.log(mass.sum()), abs=1e-9)
+    found = model.probabilities(sequence, limits).to_dense()
+    np.testing.assert_allclose(np.triu(found), expected, atol=6e-6)
+    score, best = model.best_with_score(sequence, limits)
+    assert score == pytest.approx((used @ values).max()) == listed[best][0] @ values
+    if limits == Limits():
+        gradient = model.expected_features(sequence, floor=0)[1]
+        np.testing.assert_allclose(gradient, mass @ used / mass.sum(), atol=1e-8)
+
+
+def test_contrafold_gives_the_original_programs_answers():
+    shared_file("params/contrafold.params.complementary")
+    model = load_model("contrafold")
+    with gzip.open(shared_file("params/contrafold-reference.jsonl.gz")) as lines:
+        for case in map(json.loads, lines):
+            sequence = case["sequence"]
+            expected = np.zeros((len(sequence),) * 2)
+            for i, j, p in case["probabilities"]:
+                expected[i, j] = expected[j, i] = p
+            np.testing.assert_allclose(
+                model.probabilities(sequence).to_dense(), expected, atol=1e-5
+            )
+            assert model.log_partition(sequence) == pytest.approx(case["log_z"], abs=1e-5)
+            score, pairs = model.best_with_score(sequence)
+            assert score == pytest.approx(case["viterbi_score"], abs=1e-5)
+            assert str(Structure(len(sequence), pairs)) == case["viterbi"]
+
+
+def test_a_span_makes_distant_parts_independent():
+    chance, model = np.random.default_rng(0), load_model("loglinear")
+    part = "N" + "".join(chance.choice(list("ACGU"), 150)) + "N" * 70
+    alone, thrice = (model.probabilities(part * n, Limits(None, 70)) for n in (1, 3))
+    np.testing.assert_allclose(thrice.to_dense(), np.kron(np.eye(3), alone.to_dense()), atol=1e-5)
+    assert (thrice.j - thrice.i).max() == 70
+
+
+@pytest.mark.parametrize("decoder", ["layered", "mea", "matching", "best"])
+@pytest.mark.parametrize("sequence", ["A", "GC", "GAC", "GAAC", "A" * 300, "N" * 9])
+def test_sequences_that_cannot_pair(sequence, decoder):
+    prediction = fold(sequence, decoder=decoder)
+    assert prediction.pairs == () and (prediction.confidence == 1).all()
+
+
+@pytest.mark.parametrize(
+    "sequence", ["GC" * 1500, "A" * 1200 + "G" * 600 + "C" * 600], ids=["GC", "AGC"]
+)
+def test_very_stable_repeats_neither_overflow_nor_underflow(sequence):
+    prediction = fold(sequence)
+    found = prediction.probabilities
+    paired = np.bincount(found.i, found.p, len(sequence)) + np.bincount(
+        found.j, found.p, len(sequence)
+    )
+    assert paired.max() < 1.0001 and paired.sum() > 0.9 * sequence.count("C") * 2
+    assert prediction.structure.length == len(sequence)
+
+
+def test_past_3000_nt_the_span_is_limited_with_a_notice():
+    sequence = "GGGGGGGG" + "A" * 2990 + "CCCCCCCC"
+    with pytest.warns(Notice, match="at most 600"):
+        assert not len(fold(sequence).probabilities.p)
+    assert len(fold(sequence, max_span=4000).probabilities.p)
+    with pytest.raises(StemfoldError, match="past 2 GB"):
+        fold("A" * 50_000, max_span=50_000)
+
+
+def test_a_weights_file_by_path(tmp_path):
+    values = np.random.default_rng(0).normal(0, 0.3, len(NAMES))
+    path, text = tmp_path / "mine.params", weights.render(values)
+    path.write_text("# mine\n\n" + text)
+    found = load_model(path).log_partition("GGGAAACCC")
+    assert found == pytest.approx(LogLinear(values).log_partition("GGGAAACCC"))
+    for bad, cause in [
+        (text + "pair_distance 1\n", "line 709: 'pair_distance'"),
+        (text[:-99], "line|lacks"),
+    ]:
+        (tmp_path / f"{len(bad)}").write_text(bad)
+        with pytest.raises(StemfoldError, match=cause):
+            load_model(tmp_path / f"{len(bad)}")

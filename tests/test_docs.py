@@ -1,0 +1,26 @@
+"""The docs' examples run. Those in Python run as doctests."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "docs/commands.md"]
+COMMANDS = [line for page in PAGES for line in re.findall(r"^stemfold .*", page.read_text(), re.M)]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_commands(command, stemfold, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    ran = stemfold(*shlex.split(command, comments=True)[1:])
+    assert (ran.code, ran.err) == (0, "") and ran.out
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for file, anchor in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in ["", *anchors], f"{page.name}: {file}#{anchor}"

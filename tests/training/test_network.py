@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from benchmarks.literal import LiteralNetwork
+from datamodules.batches import Batches
+from datamodules.toy import toy_set
+from lightning_modules.coupled import CoupledConfig
+from lightning_modules.export import load_weights, to_onnx
+from lightning_modules.metrics import PairScores
+from lightning_modules.module import OptimizerConfig, joint_loss
+from stemfold import Evaluation, PairProbabilities, Record, load_model
+from stemfold.models.bundle import Bundle
+from tests.helpers import random_probabilities
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+def batch_of(records):
+    return Batches(records)[range(len(records))]
+
+
+def random_records(lengths):
+    chance = np.random.default_rng(0)
+    return [Record("r", "".join(chance.choice(list("ACGUACGUN"), n)), ()) for n in lengths]
+
+
+@pytest.fixture(scope="module")
+def trained(toy_bundle):
+    bundle = Bundle.open(toy_bundle)
+    network = CoupledConfig(**bundle.members[0].network).build()
+    load_weights(network, bundle.content(bundle.members[0]))
+    return network.eval()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("training", [True, False])
+def test_the_fast_network_is_the_literal_one_in_value_and_gradient(device, training):
+    torch.manual_seed(0)
+    fast = CoupledConfig(2, 6, 3, 0).build().double().to(device)
+    batch = batch_of(toy_set("toy-val")[::9]).to(device)
+    results = []
+    for network in (fast, LiteralNetwork(fast, exact=True)):
+        network.train(training).zero_grad()
+        with torch.backends.cudnn.flags(enabled=training):  # cuDNN's LSTM has no eval backward
+            logits = network(batch.bases, batch.lengths)
+            joint_loss(logits, batch, 0.5).backward()
+        results.append([logits.pairs, *(p.grad.clone() for p in fast.parameters())])
+    torch.testing.assert_close(*results, rtol=1e-5, atol=1e-7)
+
+
+def test_the_timed_literal_network_differs_only_by_padding():
+    fast = CoupledConfig(2, 6, 3, 0).build().eval()
+    batch = batch_of(random_records([24, 24]))
+    timed = LiteralNetwork(fast, exact=False).eval()
+    torch.testing.assert_close(*(n(batch.bases, batch.lengths) for n in (fast, timed)))
+
+
+@torch.no_grad()
+def test_probabilities_are_the_same_alone_padded_and_through_the_bundle(trained, toy_bundle):
+    records = random_records([1, 2, 3, 7, 8, 9, 13, 64, 101, 255, 600]) + toy_set("toy-test")[::14]
+    batch, model = batch_of(records), load_model(toy_bundle)
+    together = trained(batch.bases, batch.lengths).pairs.sigmoid().numpy()
+    assert together.max() > 0.9
+    for record, padded in zip(records, together, strict=True):
+        one, size = batch_of([record]), len(record)
+        alone = trained(one.bases, one.lengths).pairs[0].sigmoid().numpy()
+        exported = np.triu(model.probabilities(record.sequence).to_dense())
+        np.testing.assert_allclose(padded[:size, :size], alone, atol=1e-4)
+        np.testing.assert_allclose(exported, alone, atol=1e-4)
+        assert not padded[:, size:].any()
+
+
+def test_every_weight_comes_back_out_of_the_graph():
+    source, target = (CoupledConfig(3, 4, 2, 0).build() for _ in range(2))
+    for tensor in target.state_dict().values():
+        tensor += tensor.is_floating_point()
+    load_weights(target, to_onnx(source))
+    torch.testing.assert_close(target.state_dict(), source.state_dict(), rtol=0, atol=0)
+
+
+def test_the_loss_is_the_two_cross_entropies():
+    records = [*toy_set("toy-val")[::20], Record("triple", "GGGAAACCC", ((0, 7), (0, 8)))]
+    batch = batch_of(records)
+    logits = CoupledConfig(1, 4, 2, 0).build()(batch.bases, batch.lengths)
+    expected = 0
+    for k, record in enumerate(records):
+        i, j = torch.triu_indices(len(record), len(record), 1)
+        target = torch.tensor([p in record.pairs for p in zip(i.tolist(), j.tolist(), strict=True)])
+        cells = logits.pairs[k, i, j]
+        expected += functional.binary_cross_entropy_with_logits(cells, target.float()) * len(i)
+        expected += 0.5 * functional.cross_entropy(logits.states[k], batch.states[k]) * len(record)
+    torch.testing.assert_close(joint_loss(logits, batch, 0.5), expected / sum(map(len, records)))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_network_memorises_a_tiny_set(device, mixed):
+    torch.manual_seed(0)
+    records = toy_set("toy-val")[0:24:6]
+    batch, network = batch_of(records).to(device), CoupledConfig(1, 16, 8, 0).build().to(device)
+    optimizer = OptimizerConfig(0.01, 0).build(network.parameters())
+    for _ in range(120):
+        optimizer.zero_grad()
+        with torch.autocast(device, torch.bfloat16, mixed):
+            loss = joint_loss(network(batch.bases, batch.lengths), batch, 0.5)
+        loss.backward()
+        optimizer.step()
+    logits = network.eval()(batch.bases, batch.lengths)
+    for record, matrix in zip(records, logits.pairs.sigmoid().detach().cpu().numpy(), strict=True):
+        assert PairProbabilities.from_dense(matrix).above(0.5) == record.pairs
+    assert (logits.states.argmax(-1) == batch.states)[batch.states >= 0].all()
+
+
+def test_the_metric_is_the_scorers_mean_over_sequences():
+    records = toy_set("toy-val")
+    found = [random_probabilities(k, len(record)) for k, record in enumerate(records)]
+    metric = PairScores([30, 100])
+    metric.update(found[:5], records[:5])
+    metric.update(found[5:], records[5:])
+    for prefix, longest in (("", 100), ("1-30/", 30)):
+        kept = [(r, p.above(0.3)) for r, p in zip(records, found, strict=True) if len(r) <= longest]
+        expected = Evaluation(*zip(*kept, strict=True)).scores("2drna")
+        assert metric.compute()[f"{prefix}sty@0.3"] == pytest.approx(expected.sty, abs=1e-6)
