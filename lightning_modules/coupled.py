@@ -54,7 +54,7 @@ class CoupledConfig(Architecture):
         load_weights(network, content)
 
     def shaped_like(self, parent: dict[str, Any]) -> Self:
-        return replace(self, **(parent | {"dropout": self.dropout}))
+        return replace(replace(self, **parent), dropout=self.dropout)
 
     def epoch_seconds(self, bases: int, cells: int) -> float:
         lstm = 8 * self.hidden**2 * (3 * self.lstm_layers - 2)

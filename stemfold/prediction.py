@@ -27,7 +27,7 @@ class Prediction:
     """
 
     record: Record
-    _probabilities: Callable[[], PairProbabilities] = field(repr=False, compare=False)
+    _source: PairProbabilities | Callable[[], PairProbabilities] = field(repr=False, compare=False)
     gamma: float | None = None
     alignment: Alignment | None = None
 
@@ -44,7 +44,7 @@ class Prediction:
     @cached_property
     def probabilities(self) -> PairProbabilities:
         """The pair probabilities. For the decoder ``best`` they are computed on demand."""
-        return self._probabilities()
+        return self._source() if callable(self._source) else self._source
 
     @cached_property
     def confidence(self) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -105,10 +105,10 @@ class Predictor:
     def _fold(self, record: Record, line: str | None) -> list[Prediction]:
         constraint = None if line is None else Constraint.parse(line, self.constraint_style)
         limits = self._limits(record.name, len(record), constraint)
-        found = cache(partial(self.model.probabilities, record.sequence, limits))
+        found = partial(self.model.probabilities, record.sequence, limits)
         if self.decoder == BEST:
             return [_predicted(record, self.model.best(record.sequence, limits), found, None)]
-        return self._decode(record, found, self.model.cutoffs, constraint)
+        return self._decode(record, found(), self.model.cutoffs, constraint)
 
     def _consensus(self, alignment: Alignment, record: Record) -> list[Prediction]:
         longest = max(len(row.replace("-", "")) for row in alignment.rows)
@@ -116,7 +116,6 @@ class Predictor:
         wanted = self.covariation and not self.model.uses_covariation
         rescoring = covariation.shipped() if wanted and len(set(alignment.rows)) > 1 else None
 
-        @cache
         def found() -> PairProbabilities:
             mean = self.model.consensus(alignment, limits)
             return rescoring.apply(alignment, mean) if rescoring else mean
@@ -126,7 +125,7 @@ class Predictor:
             kept = tuple(p for p in best if not self.canonical or _can_pair(record, *p))
             results = [_predicted(record, kept, found, None)]
         else:
-            results = self._decode(record, found, (rescoring or self.model).cutoffs, None)
+            results = self._decode(record, found(), (rescoring or self.model).cutoffs, None)
         return [replace(each, alignment=replace(alignment, pairs=each.pairs)) for each in results]
 
     def _limits(self, name: str, length: int, constraint: Constraint | None) -> Limits:
@@ -145,11 +144,11 @@ class Predictor:
     def _decode(
         self,
         record: Record,
-        found: Callable[[], PairProbabilities],
+        found: PairProbabilities,
         tuned: Cutoffs,
         constraint: Constraint | None,
     ) -> list[Prediction]:
-        probabilities, decode = found(), decoders.decoder_named(self.decoder)
+        probabilities, decode = found, decoders.decoder_named(self.decoder)
         if self.canonical:
             probabilities = probabilities.where(_can_pair(record, probabilities.i, probabilities.j))
         must_pair = None if constraint is None else constraint.must_pair
@@ -189,7 +188,10 @@ def consensus(
 
 
 def _predicted(
-    record: Record, pairs: Pairs, found: Callable[[], PairProbabilities], gamma: float | None
+    record: Record,
+    pairs: Pairs,
+    found: PairProbabilities | Callable[[], PairProbabilities],
+    gamma: float | None,
 ) -> Prediction:
     return Prediction(Record(record.name, record.sequence, pairs, record.origin), found, gamma)
 

@@ -61,7 +61,9 @@ class PairProbabilities:
         cls, parts: Iterable["PairProbabilities"], weights: Sequence[float]
     ) -> "PairProbabilities":
         """The weighted mean of estimates for one length, of which only a few are held at a time."""
-        keys, shares, waiting, whole = [], [], 0, sum(weights)
+        keys: list[NDArray[np.int64]] = []
+        shares: list[NDArray[np.number]] = []
+        waiting, whole = 0, sum(weights)
         for k, (part, weight) in enumerate(zip(parts, weights, strict=True), 1):
             keys.append(part._keys())
             shares.append(part.p.astype(np.float64) * (weight / whole))

@@ -21,6 +21,8 @@ def test_commands(command, stemfold, monkeypatch):
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for file, anchor in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", page.read_text()):
-            headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.M)
+            headings = re.findall(
+                r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.M
+            )
             anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
             assert anchor in ["", *anchors], f"{page.name}: {file}#{anchor}"

@@ -56,7 +56,7 @@ class Subject:
 
 
 def subjects(sources: Sequence[str]) -> list[Subject]:
-    """Bundles, each given by its folder, by name if it is shipped, or as all those of a sweep's folder."""
+    """Bundles: each given by its folder or shipped name, or all those of a sweep's folder."""
     found = []
     for source in sources:
         path = SHIPPED / source if source in MODELS else Path(source)

@@ -12,7 +12,7 @@ from stemfold.models.base import Limits, Model
 from stemfold.models.bundle import MANIFEST, Bundle
 from stemfold.models.combined import Mixture
 from stemfold.models.vienna import Alifold, McCaskill
-from stemfold.probabilities import NO_KNOTS, Cutoffs
+from stemfold.probabilities import Cutoffs
 
 __all__ = ["DEFAULT_MODEL", "MODELS", "Bundle", "Limits", "Model", "ModelSource", "load_model"]
 
@@ -64,12 +64,12 @@ def _published(name: str, ambiguous: bool) -> Model:
 # The cutoffs are those of `python -m benchmarks.hamada cutoffs`; a bundle holds its own.
 MODELS: dict[str, tuple[Callable[[], Model], Cutoffs | None]] = {
     "loglinear": (lambda: Bundle.open(SHIPPED / "loglinear").model(), None),
-    "contrafold": (partial(_published, "contrafold", True), Cutoffs(0.25, NO_KNOTS)),
-    "eternafold": (partial(_published, "eternafold", False), Cutoffs(0.25, NO_KNOTS)),
-    "turner1999": (partial(McCaskill, "Turner1999"), Cutoffs(0.4, NO_KNOTS)),
-    "turner2004": (partial(McCaskill, "Turner2004"), Cutoffs(0.4, NO_KNOTS)),
-    "andronescu2007": (partial(McCaskill, "Andronescu2007"), Cutoffs(0.4, NO_KNOTS)),
-    "alifold": (Alifold, Cutoffs(0.4, NO_KNOTS)),
+    "contrafold": (partial(_published, "contrafold", True), Cutoffs(0.2, 0.9)),
+    "eternafold": (partial(_published, "eternafold", False), Cutoffs(0.3, 0.9)),
+    "turner1999": (partial(McCaskill, "Turner1999"), Cutoffs(0.6, 0.9)),
+    "turner2004": (partial(McCaskill, "Turner2004"), Cutoffs(0.6, 0.9)),
+    "andronescu2007": (partial(McCaskill, "Andronescu2007"), Cutoffs(0.6, 0.9)),
+    "alifold": (Alifold, Cutoffs(0.5, 0.9)),
 }
 
 

@@ -78,7 +78,7 @@ class Candidates:
             found.j, belief, found.length
         )
         rivals = np.maximum(paired[found.i] + paired[found.j] - 2 * belief, 0)
-        logs = np.log([found.p, belief + LEAST_CANDIDATE, rivals + 0.01])
+        logs = np.log(np.vstack([found.p, belief + LEAST_CANDIDATE, rivals + 0.01]))
         return np.vstack([own, stacked, helix, logs, rivals]).T
 
 

@@ -95,5 +95,7 @@ class Alifold(McCaskill):
 def free_energy(record: Record) -> float:
     """Turner 2004's kcal/mol for the part of a structure that it can score (see ``foldable``)."""
     structure = foldable(record).dot_bracket()
-    with _compound(_DEFAULT, normalise(record.sequence)) as compound:
-        return round(compound.eval_structure(structure), 2)
+    vienna = library()
+    with _parameters_in_use:
+        light = vienna.fold_compound(normalise(record.sequence), None, vienna.OPTION_EVAL_ONLY)
+        return round(light.eval_structure(structure), 2)

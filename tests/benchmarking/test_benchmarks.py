@@ -29,7 +29,9 @@ def test_stages_resume_after_time_is_up(tmp_path):
     assert (tmp_path / "ran").read_text() == "x" and not (tmp_path / "b.txt").exists()
 
 
-def test_all_of_maos_tables_and_figures_take_any_bundle(real_set, toy_bundle, tmp_path, monkeypatch):
+def test_all_of_maos_tables_and_figures_take_any_bundle(
+    real_set, toy_bundle, tmp_path, monkeypatch
+):
     small = {name: real_set(name)[::12] for name in ("TR0", "VL0", "TS0", "TS1_neat")}
     for module in ("subjects", "tables", "figures"):
         monkeypatch.setattr(f"benchmarks.mao.{module}.load_records", small.__getitem__)
@@ -47,7 +49,9 @@ def test_all_of_maos_tables_and_figures_take_any_bundle(real_set, toy_bundle, tm
 def test_hamadas_table_1(real_set, model, tolerance):
     shared_file("params/contrafold.params.complementary")
     scores = scoring.of_sequences(real_set("S-151Rfam"), scoring.predictor(model, "centroid"))
-    assert [each.mcc for each in scores] == pytest.approx(quoted.TABLE_1[model]["all"], abs=tolerance)
+    assert [each.mcc for each in scores] == pytest.approx(
+        quoted.TABLE_1[model]["all"], abs=tolerance
+    )
 
 
 def test_draws_are_fixed_and_keep_each_rows_structure():

@@ -65,17 +65,18 @@ def tables_for(s: Strand, keep_inside: bool) -> Tables:
         block[: count * cells].reshape(count, -1),
         block[count * cells :].reshape(-1, width),
     )
-    outside = big[4:] if keep_inside else (big[0], big[3])
-    return Tables(*big[:4], *outside, small[0], small[3:], small[1], small[2])
+    outer, several_out = big[4:] if keep_inside else (big[0], big[3])
+    scale, suffix, prefix, run = small[0], small[1], small[2], small[3:]
+    return Tables(big[0], big[1], big[2], big[3], outer, several_out, scale, run, suffix, prefix)
 
 
 def _rows_for(s: Strand) -> _Rows:
     """Zeroed rows for one pass."""
     width = _width(s)
     block = _aligned((2 * SIZES + 4) * width).reshape(-1, width)
-    return _Rows(
-        block[4:], *block[:3], np.empty(width, np.int64), np.empty((width, 2), np.int64), block[3]
-    )
+    loops, split, last_branch, weights = block[:4]
+    rows, reach = np.empty(width, np.int64), np.empty((width, 2), np.int64)
+    return _Rows(block[4:], loops, split, last_branch, rows, reach, weights)
 
 
 def _width(s: Strand) -> int:

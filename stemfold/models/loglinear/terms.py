@@ -7,7 +7,7 @@ u + 1 and v - 1 are the neighbours on the loop's side.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -39,7 +39,7 @@ MULTI_PAIRED, MULTI_UNPAIRED, EXTERNAL_PAIRED, EXTERNAL_UNPAIRED, COUNT = range(
 
 def kernel(function: Function) -> Function:
     """Compiled once and cached on disk; it runs without the interpreter's lock."""
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def helper(function: Function) -> Function:

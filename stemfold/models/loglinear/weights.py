@@ -32,11 +32,11 @@ class Tying(NamedTuple):
 
     def terms_of(self, values: Floats) -> Floats:
         """Every term's score, from the weights."""
-        return np.bincount(self.places, values[self.weights], terms.COUNT)
+        return np.bincount(self.places, values[self.weights], terms.COUNT).astype(float)
 
     def features_of(self, counts: Floats) -> Floats:
         """How often each weight is used, from how often each term is."""
-        return np.bincount(self.weights, counts[self.places], len(self.names))
+        return np.bincount(self.weights, counts[self.places], len(self.names)).astype(float)
 
 
 @cache
