@@ -15,6 +15,8 @@ from stemfold.alphabet import UNKNOWN, encode
 from stemfold.cleaning import neat
 
 PADDING_STATE = -100
+# In about the proportions of natural helices.
+_PAIR_DRAWS = torch.from_numpy(encode("GCCG" * 4 + "AUUA" * 3 + "GUUG")).view(-1, 2)
 
 
 class State(IntEnum):
@@ -42,6 +44,18 @@ class Batch:
         tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
         moved = {name: t.to(device, non_blocking=non_blocking) for name, t in tensors.items()}
         return replace(self, records=self.records, **moved)
+
+    def mutated(self, rate: float) -> Tensor:
+        """The bases with a share of them drawn anew, each pair as another that can pair."""
+        device = self.bases.device
+        drawn = torch.rand(self.bases.shape, device=device) < rate
+        bases = torch.where(drawn, torch.randint_like(self.bases, UNKNOWN), self.bases)
+        row, i, j = self.pairs
+        choices = _PAIR_DRAWS.to(device)
+        new = choices[torch.randint_like(row, len(choices))]
+        for end, base in zip((i, j), new.T, strict=True):
+            bases[row, end] = torch.where(drawn[row, i], base, self.bases[row, end])
+        return bases
 
 
 class Batches(Dataset[Batch]):

@@ -28,6 +28,7 @@ class ModelConfig:
     network: Architecture
     optimizer: OptimizerConfig
     dot_bracket_weight: float | None
+    mutation_rate: float
 
 
 @dataclass
@@ -91,6 +92,8 @@ class RunConfig:
             raise StemfoldError(f"choose the kind of model with model={' or '.join(KINDS)}")
         if isinstance(network, CoupledConfig) == (self.model.dot_bracket_weight is None):
             raise StemfoldError("model.dot_bracket_weight is for coupled networks, which need it")
+        if not 0 <= self.model.mutation_rate <= isinstance(network, CoupledConfig):
+            raise StemfoldError("model.mutation_rate is from 0 to 1, and for coupled networks only")
         network.check()
         check_trainable(self.data)
 

@@ -117,12 +117,15 @@ class PairModule(LightningModule):
 class CoupledModule(PairModule):
     """Trains any network from (bases, lengths) to ``Logits`` by the joint loss."""
 
-    def __init__(self, network: nn.Module, dot_bracket_weight: float, **common: Any) -> None:
+    def __init__(
+        self, network: nn.Module, dot_bracket_weight: float, mutation_rate: float, **common: Any
+    ) -> None:
         super().__init__(network, **common)
-        self.dot_bracket_weight = dot_bracket_weight
+        self.dot_bracket_weight, self.mutation_rate = dot_bracket_weight, mutation_rate
 
     def loss(self, batch: Batch) -> Tensor:
-        return joint_loss(self.network(batch.bases, batch.lengths), batch, self.dot_bracket_weight)
+        bases = batch.mutated(self.mutation_rate) if self.mutation_rate else batch.bases
+        return joint_loss(self.network(bases, batch.lengths), batch, self.dot_bracket_weight)
 
     def assess(self, batch: Batch) -> tuple[Tensor, list[PairProbabilities]]:
         with torch.autocast(batch.bases.device.type, enabled=False):  # as the bundle will compute

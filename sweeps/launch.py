@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
+from textwrap import shorten
 from typing import Protocol
 
 from hydra._internal.callbacks import Callbacks
@@ -44,6 +45,10 @@ class HydraLaunch:
         self.config = config
         self.on_slurm = config.hydra.launcher._target_.endswith("SlurmLauncher")
         self.slots = typed(SlotsConfig, config.slots)
+        if config.hydra.launcher.get("n_jobs", -1) != -1:
+            raise StemfoldError(
+                "hydra.launcher.n_jobs follows the slots: set slots.cpu_jobs or per_gpu"
+            )
         if not self.on_slurm:
             Slots.here(self.slots, config.trainer.accelerator)  # refuses what cannot apply
         elif self.slots != SlotsConfig():
@@ -62,7 +67,7 @@ class HydraLaunch:
                 self._round(waiting, stop_after)
                 return
             except (BrokenProcessPool, UncompletedJobError) as error:
-                cause = f"its job was lost: {str(error).strip().splitlines()[0]}"
+                cause = f"its job was lost: {shorten(str(error), 2000)}"
             self._await_queue()
             fruitless += _progress(waiting) == before
             waiting = [t for t in waiting if t.result() is None and t.needs_work(stop_after)]
@@ -88,7 +93,9 @@ class HydraLaunch:
             HydraContext(GlobalHydra.instance().config_loader(), Callbacks()), job, config
         )
         folders = (QuotedString(str(trial.folder.resolve()), Quote.single) for trial in trials)
-        overrides = [[f"hydra.sweep.subdir={folder.with_quotes()}"] for folder in folders]
+        # A job composes its config anew, with the command line's hydra.launcher.* overrides.
+        choice = f"launcher={config.hydra.runtime.choices.launcher}"
+        overrides = [[choice, f"hydra.sweep.subdir={folder.with_quotes()}"] for folder in folders]
         for returned in launcher.launch(overrides, initial_job_idx=0):
             returned.return_value  # noqa: B018 (raises what the job itself raised)
 

@@ -12,3 +12,4 @@ optimizer:
   lr: 0.002
   weight_decay: 0.05
 dot_bracket_weight: 0.5
+mutation_rate: 0.0 # the share of bases and pairs drawn anew in each training batch

@@ -11,3 +11,4 @@ optimizer:
   lr: 0.03
   weight_decay: 0.0
 dot_bracket_weight: null
+mutation_rate: 0.0

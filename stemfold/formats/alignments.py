@@ -21,6 +21,9 @@ def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
     """The lines of each alignment, from its header."""
     block: list[Line] = []
     for line in lines:
+        if line.text.startswith("//#"):  # files joined by cat, the first with no last line break
+            block.append(Line(line.number, "//"))
+            line = Line(line.number, line.text[2:])
         if block and HEADER.match(line.text):
             yield block
             block = []

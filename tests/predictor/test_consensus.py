@@ -48,6 +48,11 @@ def test_bad_alignments_are_refused(stemfold, tmp_path, text, cause):
     assert (ran.code, ran.out) == (1, "") and cause in ran.err
 
 
+def test_joined_stockholm_files(tmp_path):
+    (tmp_path / "x").write_text(STOCKHOLM + STOCKHOLM.rstrip() + STOCKHOLM)
+    assert [each.rows for each in api.read_alignments(tmp_path / "x")] == [ROWS] * 3
+
+
 def test_without_covariation_it_is_the_mean_over_rows():
     rows, expected = [*ROWS, ROWS[0], "-" * 13], np.zeros((13, 13))
     for row in rows[:-1]:

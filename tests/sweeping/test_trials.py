@@ -6,7 +6,9 @@ import signal
 import time
 from dataclasses import replace
 from itertools import pairwise
+from types import SimpleNamespace
 
+import hydra
 import pytest
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -17,11 +19,12 @@ from lightning_modules.progress import Progress
 from stemfold import StemfoldError
 from sweeps import chain, halving
 from sweeps.dashboard import workspace
+from sweeps.launch import HydraLaunch
 from sweeps.plan import ChainConfig, Sweep
 from sweeps.slots import Slots, SlotsConfig
 from sweeps.trial import typed
 from sweeps.worker import Job
-from tests.helpers import compose, toy_trial, write_records
+from tests.helpers import ROOT, compose, toy_trial, write_records
 
 TINY = ("data.keep_shortest=16", "model.network.hidden=8", "model.network.base_channels=4")
 
@@ -169,3 +172,19 @@ def test_the_dashboard_shows_only_what_runs_log(tmp_path):
     curves = next(section for section in saved.sections if section.name == "Curves")
     assert {key for panel in curves.panels for key in panel.y} <= set(trial.history()[0])
     assert "best/mcc" in saved._to_model().model_dump_json()
+
+
+def test_slurm_jobs_can_compose_the_launchers_overrides(tmp_path, monkeypatch):
+    def run_here(job, *columns):
+        return [SimpleNamespace(results=lambda a=a: [job(*a)]) for a in zip(*columns, strict=True)]
+
+    executor = SimpleNamespace(update_parameters=lambda **_: None, map_array=run_here)
+    monkeypatch.setattr("submitit.AutoExecutor", lambda **_: executor)
+    monkeypatch.setattr("submitit.JobEnvironment", lambda: SimpleNamespace(job_id="1"))
+    monkeypatch.setattr("hydra.core.utils.configure_log", lambda *_: None)
+    trial = toy_trial(tmp_path, *TINY, "trainer.max_epochs=1")
+    config = compose("launcher=slurm", "hydra.launcher.partition=gpu", f"output_dir={tmp_path}")
+    config.hydra.job.config_name = "config"
+    with hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+        HydraLaunch(config)([trial])
+    assert trial.finished

@@ -2,12 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
+from datamodules.batches import Batches
 from datamodules.buckets import ShuffledBuckets, in_order
 from datamodules.rna import RNADataModule
 from datamodules.splits import DataConfig
 from datamodules.toy import toy_set
 from stemfold import Record, StemfoldError
+from stemfold.alphabet import CAN_PAIR
 from tests.helpers import write_records
 
 TOY = DataConfig("toy-train", None, None, 8, 1, None, None)
@@ -70,3 +73,12 @@ def test_data_that_cannot_be_trained_on_is_refused(tmp_path):
     ]:
         with pytest.raises(StemfoldError, match=cause):
             RNADataModule(replace(TOY, **change), seed=0)
+
+
+def test_mutation_changes_about_its_share_and_keeps_pairs_pairable():
+    torch.manual_seed(0)
+    batch = Batches(toy_set("toy-train"))[range(168)]
+    bases, (row, i, j) = batch.mutated(0.2), batch.pairs
+    changed = (bases != batch.bases)[batch.states >= 0].float().mean()
+    assert 0.12 < changed < 0.18 and CAN_PAIR[bases[row, i], bases[row, j]].all()
+    assert batch.mutated(0).equal(batch.bases)
