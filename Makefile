@@ -6,7 +6,7 @@ TRAIN := $(BIN)/python train.py
 # A sweep's folder, further overrides for train.py, and the models of the paper's tables.
 DIR ?= runs/paper
 ARGS ?=
-MODELS ?= pretrained/2drna-ld
+MODELS ?= $(DIR)
 
 ifneq ($(wildcard ../shared/data),)
 export STEMFOLD_DATA ?= $(abspath ../shared/data)
@@ -31,9 +31,8 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,vienna,dev]'
 	touch $@
 
-demo: $(READY) ## Fold the examples with the default model and with the pretrained network
+demo: $(READY) ## Fold the example sequences and alignment
 	$(BIN)/stemfold fold examples/rnas.fasta
-	$(BIN)/stemfold fold examples/rnas.fasta --model pretrained/2drna-ld
 	$(BIN)/stemfold consensus examples/family.sto
 
 test: $(READY) ## Run the tests; those that need real data or a GPU skip without

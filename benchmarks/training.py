@@ -100,9 +100,9 @@ def longest_batch(channels: int, device: str, threads: int) -> float:
     return stepper.peak()
 
 
-def main(*, device: str = "cpu", threads: int = 1, steps: int = 24, literal_steps: int = 4) -> None:
+def main(*, device: str = "cpu", threads: int = 1, steps: int = 16, literal_steps: int = 3) -> None:
     """Print RNAs a second for both networks at 16 and 32 base channels, and our peak memory."""
-    print("Cost: about 8 core-minutes and 18 GB of memory on a CPU.", file=sys.stderr)
+    print("Cost: about 8 core-minutes and 20 GB of memory on a CPU.", file=sys.stderr)
     records, rows = load_records("TR0"), []
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1

@@ -79,7 +79,21 @@ class Candidates:
         )
         rivals = np.maximum(paired[found.i] + paired[found.j] - 2 * belief, 0)
         logs = np.log(np.vstack([found.p, belief + LEAST_CANDIDATE, rivals + 0.01]))
-        return np.vstack([own, stacked, helix, logs, rivals]).T
+        _, root, one_change, two_changes, _, mismatch, one_gap, two_gaps, _ = range(len(own))
+        summary = np.array(
+            [
+                own[root],
+                own[one_change] + 2 * own[two_changes],
+                own[mismatch],
+                own[one_gap] + own[two_gaps],
+                stacked[root],
+                helix[one_change] + 2 * helix[two_changes],
+                helix[mismatch],
+                logs[2] / 3,
+            ]
+        )
+        products = summary[np.array(np.triu_indices(len(summary)))].prod(0)
+        return np.vstack([own, stacked, helix, logs, rivals, products]).T
 
 
 class Rescoring(NamedTuple):
