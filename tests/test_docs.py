@@ -8,7 +8,8 @@ import pytest
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "docs/commands.md"]
-COMMANDS = [line for page in PAGES for line in re.findall(r"^stemfold .*", page.read_text(), re.M)]
+BLOCKS = [text for page in PAGES for text in re.findall(r"```sh(.*?)```", page.read_text(), re.S)]
+COMMANDS = re.findall(r"^stemfold .*", "".join(BLOCKS), re.M)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
