@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
+
 from benchmarks import results
 from benchmarks.markdown import table
 from stemfold import Predictor, load_records
@@ -15,21 +17,17 @@ from stemfold.alphabet import normalise
 from stemfold.models.vienna import library
 
 
-def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The shortest wall-clock time."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
-def _ours(sequences: Sequence[str], jobs: int = 1, repeats: int = 1) -> float:
+def _ours(sequences: Sequence[str], jobs: int = 1) -> float:
     """Probabilities and decoding, with default settings."""
     predictor = Predictor("loglinear")
     predictor.fold("GGGGAAAACCCC")
-    return _seconds(lambda: sum(1 for _ in predictor.fold_all(sequences, jobs)), repeats)
+    return _seconds(lambda: sum(1 for _ in predictor.fold_all(sequences, jobs)))
 
 
 def _vienna(sequences: Sequence[str], method: str) -> float:
@@ -49,7 +47,7 @@ def main() -> None:
     print("Cost: about 2 core-minutes.", file=sys.stderr)
     short = [normalise(record.sequence) for record in load_records("TS0")]
     rrna = [record.sequence for record in load_records("ArchiveII") if record.name == "23s_E.coli"]
-    one = _ours(short, repeats=3)
+    one, two = np.median([(_ours(short), _ours(short, jobs=2)) for _ in range(5)], axis=0)
     cases = [
         ("TS0, against the partition function", one, _vienna(short, "pf")),
         ("TS0, against minimum free energy", one, _vienna(short, "mfe")),
@@ -58,7 +56,7 @@ def main() -> None:
             _ours(rrna),
             _vienna(rrna, "mfe"),
         ),
-        ("TS0 on two threads, against one", _ours(short, jobs=2, repeats=3), one),
+        ("TS0 on two threads, against one", two, one),
     ]
     rows = [
         (name, f"{ours:.2f}", f"{peer:.2f}", f"{peer / ours:.2f}") for name, ours, peer in cases

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -10,6 +10,8 @@ from stemfold.errors import StemfoldError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CHUNK_BASES = 2000
 
 
 def available_cores() -> int:
@@ -30,13 +32,26 @@ def map_in_order(
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(jobs)
-    running: deque[Future[Result]] = deque()
+    running: deque[Future[list[Result]]] = deque()
     try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            while running and (len(running) > 8 * jobs or running[0].done()):
-                yield running.popleft().result()
+        for chunk in _chunks(items):
+            running.append(pool.submit(list, map(function, chunk)))
+            while running and (len(running) > 4 * jobs or running[0].done()):
+                yield from running.popleft().result()
         while running:
-            yield running.popleft().result()
+            yield from running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Short RNAs travel together, since waking a thread costs a good part of folding one."""
+    chunk: list[Item] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += max(1, len(item)) if isinstance(item, Sized) else _CHUNK_BASES
+        if size >= _CHUNK_BASES:
+            yield chunk
+            chunk, size = [], 0
+    yield chunk

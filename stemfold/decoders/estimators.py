@@ -70,13 +70,15 @@ def layered(probabilities: PairProbabilities, rules: Rules) -> Pairs:
     >>> layered(PairProbabilities.from_dense(matrix), Rules.at(0.5))
     ((0, 8), (4, 11))
     """
+    if rules.must_pair is None:
+        probabilities = probabilities.pruned(rules.cutoffs.nested)
     pairs = layer = centroid(probabilities, rules)
     rest, free = probabilities.pruned(max(rules.cutoffs)), np.ones(probabilities.length, bool)
     for _ in OPENING[1:]:
+        free[np.array(layer, np.int64)] = False
+        rest = rest.where(free[rest.i] & free[rest.j])
         if not layer or not len(rest.p):
             break
-        free[np.array(layer)] = False
-        rest = rest.where(free[rest.i] & free[rest.j])
         layer = centroid(rest, Rules.at(max(rules.cutoffs), rules.min_span))
         pairs += layer
     return tuple(sorted(pairs))

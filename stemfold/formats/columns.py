@@ -8,11 +8,11 @@ from stemfold.errors import StemfoldError
 from stemfold.formats.sources import Line, TextFile
 from stemfold.records import Record
 
-CT_ROW = re.compile(r"(\d+)\s+(\S)\s+\d+\s+\d+\s+(-?\d+)(?:\s+-?\d+)*", re.ASCII)
-BPSEQ_ROW = re.compile(r"(\d+)\s+(\S)\s+(-?\d+)", re.ASCII)
+CT_ROW = re.compile(r"(\d+)\s+(\S)\s+\d+\s+\d+\s+(-?\d+)(?:\s+-?\d+)*")
+BPSEQ_ROW = re.compile(r"(\d+)\s+(\S)\s+(-?\d+)")
 _CT_HEADER = re.compile(
     r"(\d+)(?:\s+(?:energy|dG)\s*=\s*\S+(?:\s+\[initially[^\]]*\])?)?(?:\s+(.*))?",
-    re.IGNORECASE | re.ASCII,
+    re.IGNORECASE,
 )
 _BPSEQ_NAME = re.compile(r"(?:#\s*Name:|Filename:|[#>])\s*(.+)")
 

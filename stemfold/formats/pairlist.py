@@ -11,9 +11,9 @@ from stemfold.records import Record
 from stemfold.structure import Pair, pair_list
 
 HEADER = re.compile(r"i\s+j")
-_ROW = re.compile(r"(\d+)\s+(\d+)", re.ASCII)
+_ROW = re.compile(r"(\d+)\s+(\d+)")
 _IN_LABELS = re.compile(r"(.*)_labels/([^/]+)")
-_STATED_LENGTH = re.compile(r"#.*\bL\s*=\s*(\d+)", re.ASCII)
+_STATED_LENGTH = re.compile(r"#.*\bL\s*=\s*(\d+)")
 
 
 def without_sequence_folders(files: list[TextFile]) -> list[TextFile]:

@@ -10,7 +10,7 @@ from stemfold.formats.sources import Line, TextFile
 from stemfold.probabilities import PairProbabilities
 from stemfold.records import Record
 
-_ROW = re.compile(r"(\d+)\s+(\S)((?:\s+\d+:\d*\.?\d+(?:[eE][-+]?\d+)?)*)", re.ASCII)
+_ROW = re.compile(r"(\d+)\s+(\S)((?:\s+\d+:\d*\.?\d+(?:[eE][-+]?\d+)?)*)")
 
 
 def render(record: Record, probabilities: PairProbabilities) -> str:

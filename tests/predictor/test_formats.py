@@ -53,6 +53,7 @@ def test_a_mangled_file_gives_records_or_plain_errors(file, format, record, data
         lambda text: text.replace(b"\n", b"\r"),
         lambda text: b"\n" + text.replace(b"\n", b" \t\n\n"),
         lambda text: text.rstrip(),
+        lambda text: text.replace(b"  ", "\N{NO-BREAK SPACE}".encode()),
         gzip.compress,
     ],
 )

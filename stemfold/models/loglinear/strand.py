@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from stemfold.alphabet import CAN_PAIR, UNKNOWN, encode
 from stemfold.constraints import Constraint
 from stemfold.models.loglinear.simd import LANES
-from stemfold.models.loglinear.terms import LETTERS, Codes, Floats, kernel
+from stemfold.models.loglinear.terms import LETTERS, Codes, Floats
 
 MARGIN = 48
 """Unknown bases beyond each end, and zeros between rows: no loop's reach needs a bounds check."""
@@ -48,7 +49,7 @@ def strand_of(sequence: str, min_span: int, max_span: int, constraint: Constrain
     )
 
 
-@kernel
+@njit(cache=True)  # too brief to be worth giving up the interpreter's lock
 def _layout(
     x: Codes, min_span: int, max_span: int, pairs_with: NDArray[np.bool_]
 ) -> tuple[Codes, Codes, int, Codes, Codes, Codes]:
