@@ -29,6 +29,7 @@ class ModelConfig:
     optimizer: OptimizerConfig
     dot_bracket_weight: float | None
     mutation_rate: float
+    pair_weight: float = 1.0
 
 
 @dataclass
@@ -124,10 +125,13 @@ class RunConfig:
         parent = self.parent()
         trainer = asdict(self.trainer)
         del trainer["accelerator"]
+        model = asdict(self.model)
+        if model["pair_weight"] == 1:  # no weighting; stored trials are named by such recipes
+            del model["pair_weight"]
         return {
             "seed": self.seed,
             "init_from": parent[1].sha256 if parent else None,
-            "model": asdict(self.model),
+            "model": model,
             "data": {
                 "train": training_split(self.data).fingerprint,
                 "val": validation_split(self.data).fingerprint,

@@ -44,8 +44,8 @@ def build_module(config: RunConfig, data: RNADataModule) -> PairModule:
     if isinstance(architecture, LogLinearConfig):
         module = LogLinearModule(architecture, data.train.records, **common)
     else:
-        weight = model.dot_bracket_weight or 0
-        module = CoupledModule(architecture.build(), weight, model.mutation_rate, **common)
+        weights = model.dot_bracket_weight or 0, model.pair_weight
+        module = CoupledModule(architecture.build(), *weights, model.mutation_rate, **common)
     if parent := config.parent():
         architecture.load(module.network, parent[0].content(parent[1]))
     return module

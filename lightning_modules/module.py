@@ -36,12 +36,17 @@ class OptimizerConfig:
         return torch.optim.AdamW(parameters, self.lr, weight_decay=self.weight_decay, foreach=True)
 
 
-def joint_loss(logits: Logits, batch: Batch, dot_bracket_weight: float) -> Tensor:
+def joint_loss(
+    logits: Logits, batch: Batch, dot_bracket_weight: float, pair_weight: float = 1.0
+) -> Tensor:
     """Cross-entropy of every cell i < j plus, weighted, of every base's state; per base.
 
-    Over cells it is Σ softplus(x) less the true pairs' x, so no target matrix is needed.
+    Over cells it is Σ softplus(x) less the true pairs' x, so no target matrix is needed. A true
+    pair's term counts ``pair_weight`` times.
     """
-    pairs = functional.softplus(logits.pairs).sum() - logits.pairs[tuple(batch.pairs)].sum()
+    true = logits.pairs[tuple(batch.pairs)]
+    pairs = functional.softplus(logits.pairs).sum() - true.sum()
+    pairs += (pair_weight - 1) * functional.softplus(-true).sum()
     states = functional.cross_entropy(
         logits.states.transpose(1, 2), batch.states, ignore_index=PADDING_STATE, reduction="sum"
     )
@@ -118,19 +123,24 @@ class CoupledModule(PairModule):
     """Trains any network from (bases, lengths) to ``Logits`` by the joint loss."""
 
     def __init__(
-        self, network: nn.Module, dot_bracket_weight: float, mutation_rate: float, **common: Any
+        self,
+        network: nn.Module,
+        dot_bracket_weight: float,
+        pair_weight: float,
+        mutation_rate: float,
+        **common: Any,
     ) -> None:
         super().__init__(network, **common)
-        self.dot_bracket_weight, self.mutation_rate = dot_bracket_weight, mutation_rate
+        self.weights, self.mutation_rate = (dot_bracket_weight, pair_weight), mutation_rate
 
     def loss(self, batch: Batch) -> Tensor:
         bases = batch.mutated(self.mutation_rate) if self.mutation_rate else batch.bases
-        return joint_loss(self.network(bases, batch.lengths), batch, self.dot_bracket_weight)
+        return joint_loss(self.network(bases, batch.lengths), batch, *self.weights)
 
     def assess(self, batch: Batch) -> tuple[Tensor, list[PairProbabilities]]:
         with torch.autocast(batch.bases.device.type, enabled=False):  # as the bundle will compute
             logits = self.network(batch.bases, batch.lengths)
-        loss = self._finite(joint_loss(logits, batch, self.dot_bracket_weight))
+        loss = self._finite(joint_loss(logits, batch, *self.weights))
         return loss, _sparse(logits, batch)
 
 

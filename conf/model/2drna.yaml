@@ -12,4 +12,5 @@ optimizer:
   lr: 0.002
   weight_decay: 0.05
 dot_bracket_weight: 0.5
+pair_weight: 1.0 # how many times a true pair counts in the loss
 mutation_rate: 0.0 # the share of bases and pairs drawn anew in each training batch
