@@ -6,7 +6,7 @@ TRAIN := $(BIN)/python train.py
 # A sweep's folder, further overrides for train.py, and the models of the paper's tables.
 DIR ?= runs/paper
 ARGS ?=
-MODELS ?= $(DIR)
+MODELS ?= pretrained/2drna-ld typed typed-pdb
 
 ifneq ($(wildcard ../shared/data),)
 export STEMFOLD_DATA ?= $(abspath ../shared/data)
@@ -14,12 +14,12 @@ endif
 
 STEPS := select finetune transfer evaluate report
 MAO := table1 table2 table3 table4 table5 table6 table7 table8 table-s7 table-s8 table-s9 \
-       figure2 figure3 claim
+       figure1 figure2 figure3 claim
 CENTROID := table1 table2 figure5 figure6 figure7
 
 .PHONY: help install demo test lint train search $(STEPS) reproduce reproduce-cpu cost toy-sweep \
         grid-smoke dashboard tables $(MAO) centroidfold $(CENTROID:%=centroid-%) loglinear gpu \
-        benchmark
+        model model-sweep model-card benchmark benchmark-training
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-15s %s\n", $$1, $$2} /^## / {print substr($$0, 4)}' Makefile
@@ -58,7 +58,7 @@ cost: $(READY) ## Say what `make reproduce` would cost
 
 reproduce: $(READY) ## The whole 2dRNA-LD paper in DIR: 320 trials, the chain, the tables
 	$(TRAIN) -m output_dir=$(DIR) $(ARGS)
-	$(BIN)/python -m benchmarks.mao all $(DIR)
+	$(BIN)/python -m benchmarks.mao all $(DIR) typed typed-pdb
 
 reproduce-cpu: $(READY) ## The same for model 242 alone, in hours on a CPU
 	$(TRAIN) -m experiment=cpu sweep=model242 $(ARGS)
@@ -77,7 +77,7 @@ dashboard: $(READY) ## Save the W&B workspace; ARGS may be --project and --entit
 tables: $(READY) ## All tables and figures of the 2dRNA-LD paper, for MODELS
 	$(BIN)/python -m benchmarks.mao all $(MODELS)
 
-## table1 to table8, table-s7 to table-s9, figure2, figure3, claim: one of them
+## table1 to table8, table-s7 to table-s9, figure1 to figure3, claim: one of them
 $(MAO): $(READY)
 	$(BIN)/python -m benchmarks.mao $@ $(MODELS)
 
@@ -88,15 +88,36 @@ centroidfold: $(READY) ## All tables and figures of the CentroidFold paper
 $(CENTROID:%=centroid-%): $(READY)
 	$(BIN)/python -m benchmarks.hamada $(@:centroid-%=%)
 
-loglinear: $(READY) ## Retrain the shipped loglinear weights and covariation model
+HELD_OUT := data.train=TR0-seen model.network.base=runs/loglinear-seen/bundle
+ship = rm -rf stemfold/models/bundles/$1 && cp -r runs/$1/bundle stemfold/models/bundles/$1
+
+loglinear: $(READY) ## Retrain the shipped loglinear weights; `make model` builds on them
 	$(TRAIN) experiment=loglinear output_dir=runs/loglinear
-	rm -rf stemfold/models/bundles/loglinear
-	cp -r runs/loglinear/bundle stemfold/models/bundles/loglinear
+	$(call ship,loglinear)
+
+model: $(READY) ## Rebuild the shipped typed and typed-pdb, and the covariation models
+	$(TRAIN) experiment=typed output_dir=runs/typed $(ARGS)
+	$(call ship,typed)
+	$(TRAIN) experiment=typed-pdb output_dir=runs/typed-pdb $(ARGS)
+	$(call ship,typed-pdb)
 	$(BIN)/python -m benchmarks.hamada fit-covariation
+
+model-sweep: $(READY) ## Compare typed networks, with VLU's families left out of all training
+	$(TRAIN) experiment=loglinear data.train=TR0-seen output_dir=runs/loglinear-seen
+	$(TRAIN) -m experiment=typed sweep=typed $(HELD_OUT) output_dir=runs/typed-sweep \
+	    trainer.max_epochs=2 chain.top=2 chain.score_test=false 'steps=[search,select]' $(ARGS)
+
+model-card: $(READY) ## The typed model's scores, with a twin that never saw VLU's families
+	$(TRAIN) experiment=loglinear data.train=TR0-seen output_dir=runs/loglinear-seen
+	$(TRAIN) experiment=typed $(HELD_OUT) output_dir=runs/typed-seen
+	$(BIN)/python -m benchmarks.card $(ARGS)
+	$(BIN)/python -m benchmarks.hamada consensus
 
 gpu: $(READY) ## Nine more minutes of: GPU tests, timing, and Table 7's five models
 	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
-benchmark: $(READY) ## Time folding against ViennaRNA, and training against a literal network
-	$(BIN)/python -m benchmarks.folding
+benchmark: $(READY) ## Time every feature, beside ViennaRNA where it does the same job
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+benchmark-training: $(READY) ## Time 2dRNA's training against a literal network; it needs 20 GB
 	$(BIN)/python -m benchmarks.training

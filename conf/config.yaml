@@ -11,7 +11,7 @@ defaults:
   - override hydra/sweeper: resuming
 
 seed: 0
-init_from: null # a bundle to start from; it fixes the network's sizes
+init_from: null # a bundle, or a shipped model's name, to start from; it fixes the network's sizes
 init_member: null # which network of an ensemble, from 0; by default the first
 output_dir: null # by default under runs/
 dry_run: false # say what it would cost, and stop

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from stemfold import Record
+from stemfold import PairProbabilities, Record
 from stemfold.alphabet import UNKNOWN, encode
 from stemfold.cleaning import neat
 
@@ -45,6 +45,19 @@ class Batch:
         moved = {name: t.to(device, non_blocking=non_blocking) for name, t in tensors.items()}
         return replace(self, records=self.records, **moved)
 
+    def inputs(self) -> tuple[Tensor, ...]:
+        """A network's arguments."""
+        return self.bases, self.lengths
+
+    def labelled(self, logits: Tensor) -> tuple[Tensor, Tensor | float]:
+        """Those of a network's pair logits whose labels may be above 0, and these labels."""
+        return logits[tuple(self.pairs)], 1.0
+
+    def probabilities(self, logits: Tensor, floor: float) -> list[PairProbabilities]:
+        """A network's pair logits as each record's probabilities from ``floor`` up."""
+        both = zip(logits.sigmoid().cpu().numpy(), self.lengths.tolist(), strict=True)
+        return [PairProbabilities.from_dense(dense[:n, :n], floor) for dense, n in both]
+
     def mutated(self, rate: float) -> Tensor:
         """The bases with a share of them drawn anew, each pair as another that can pair."""
         device = self.bases.device
@@ -62,7 +75,7 @@ class Batches(Dataset[Batch]):
     """Indexed by the list of records that a batch is to hold."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        self.records = records
+        self.records, self.lengths = records, [len(record) for record in records]
         self._states: dict[int, NDArray[np.int8]] = {}
 
     def __getitem__(self, indices: Sequence[int]) -> Batch:

@@ -10,6 +10,11 @@ from torch import nn
 class Architecture:
     """``model.network``. Each kind adds its own settings, and is listed in ``config.KINDS``."""
 
+    @property
+    def follow(self) -> float:
+        """How its bundles' cutoff follows expected F1; see ``Cutoffs``."""
+        return 0.0
+
     def check(self) -> None:
         """Refuse settings that describe no model."""
         raise NotImplementedError

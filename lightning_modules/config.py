@@ -1,7 +1,8 @@
 """The settings of one training run. Their values and meanings are in ``conf/``."""
 
+import hashlib
 from dataclasses import asdict, dataclass, replace
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 from datamodules.splits import DataConfig, check_trainable, training_split, validation_split
@@ -9,10 +10,15 @@ from lightning_modules.architecture import Architecture
 from lightning_modules.coupled import CoupledConfig
 from lightning_modules.loglinear import LogLinearConfig
 from lightning_modules.module import OptimizerConfig
+from lightning_modules.typed import TypedConfig
 from stemfold import StemfoldError
-from stemfold.models.bundle import LOGLINEAR, Bundle, Member
+from stemfold.models.bundle import LOGLINEAR, TYPED, Bundle, Member
 
-KINDS: dict[str, type[Architecture]] = {"2drna": CoupledConfig, LOGLINEAR: LogLinearConfig}
+KINDS: dict[str, type[Architecture]] = {
+    "2drna": CoupledConfig,
+    LOGLINEAR: LogLinearConfig,
+    TYPED: TypedConfig,
+}
 
 _CHOICES = {
     "trainer.accelerator": ("auto", "cpu", "gpu"),
@@ -91,10 +97,13 @@ class RunConfig:
         network = self.model.network
         if KINDS.get(vars(network)["kind"]) is not type(network):
             raise StemfoldError(f"choose the kind of model with model={' or '.join(KINDS)}")
-        if isinstance(network, CoupledConfig) == (self.model.dot_bracket_weight is None):
+        if isinstance(network, LogLinearConfig) != (self.model.dot_bracket_weight is None):
             raise StemfoldError("model.dot_bracket_weight is for coupled networks, which need it")
         if not 0 <= self.model.mutation_rate <= isinstance(network, CoupledConfig):
-            raise StemfoldError("model.mutation_rate is from 0 to 1, and for coupled networks only")
+            raise StemfoldError("model.mutation_rate is from 0 to 1, and for 2dRNA only")
+        weight = self.model.pair_weight
+        if not 0 < weight < inf or (weight != 1 and isinstance(network, LogLinearConfig)):
+            raise StemfoldError("model.pair_weight must be above 0, and is for coupled networks")
         network.check()
         check_trainable(self.data)
 
@@ -128,6 +137,9 @@ class RunConfig:
         model = asdict(self.model)
         if model["pair_weight"] == 1:  # no weighting; stored trials are named by such recipes
             del model["pair_weight"]
+        if isinstance(self.model.network, TypedConfig):
+            base = None if parent else self.model.network.base_weights().tobytes()
+            model["network"]["base"] = base and hashlib.sha256(base).hexdigest()
         return {
             "seed": self.seed,
             "init_from": parent[1].sha256 if parent else None,

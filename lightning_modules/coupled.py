@@ -15,6 +15,7 @@ from lightning_modules.export import load_weights, to_onnx
 from lightning_modules.padding import BiLSTM, Cells, NormReLU
 from stemfold import StemfoldError
 from stemfold.alphabet import BASES, UNKNOWN
+from stemfold.models.network import INPUT
 
 POOLINGS = 3
 _MULTIPLY_ADDS_A_SECOND = 2e10  # of the forward pass, in training on a core of an AMD EPYC (Zen 5)
@@ -27,7 +28,7 @@ class Logits(NamedTuple):
     """What a coupled network gives for B sequences padded to L bases."""
 
     states: Tensor  # (B, L, len(State))
-    pairs: Tensor  # (B, L, L)
+    pairs: Tensor  # (B, L, L), or (C,) where only candidates are scored
 
 
 @dataclass
@@ -48,7 +49,7 @@ class CoupledConfig(Architecture):
         return CoupledNetwork(self)
 
     def export(self, network: nn.Module) -> bytes:
-        return to_onnx(network)
+        return to_onnx(network, {INPUT: torch.zeros(13, dtype=torch.int64)}, [INPUT])
 
     def load(self, network: nn.Module, content: bytes) -> None:
         load_weights(network, content)

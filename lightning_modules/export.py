@@ -2,29 +2,34 @@
 
 import io
 import warnings
+from collections.abc import Container, Mapping
 
 import onnx
 import torch
 from torch import Tensor, nn
 
-from stemfold.models.network import INPUT, OUTPUT
+from stemfold.models.network import OUTPUT
 
 _PREFIX = "network."
 _STATES = "states"  # an output, or the dot-bracket head's weights would be pruned
 
 
 class _OneSequence(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, batched: list[bool]) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.batched = network, batched
 
-    def forward(self, bases: Tensor) -> tuple[Tensor, Tensor]:
-        logits = self.network(bases[None], torch.ones_like(bases).sum()[None])
-        return logits.pairs[0].sigmoid(), logits.states[0].softmax(-1)
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+        bases, *more = (x[None] if one else x for x, one in zip(inputs, self.batched, strict=True))
+        states, pairs = self.network(bases, torch.ones_like(bases).sum()[None], *more)
+        return (pairs[0] if pairs.dim() > 1 else pairs).sigmoid(), states[0].softmax(-1)
 
 
-def to_onnx(network: nn.Module) -> bytes:
+def to_onnx(network: nn.Module, example: Mapping[str, Tensor], batched: Container[str]) -> bytes:
     """The graph that a bundle stores, for any length. It moves the network to the CPU.
+
+    ``example`` is one sequence's inputs, base codes first; ``batched`` names those to which the
+    network wants a batch's axis added.
 
     The newer exporter (``dynamo=True``) fixes an LSTM's length. Constants are left unfolded so
     that the weights keep their names; ONNX Runtime folds them on loading.
@@ -33,12 +38,12 @@ def to_onnx(network: nn.Module) -> bytes:
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            _OneSequence(network).cpu().eval(),
-            (torch.zeros(13, dtype=torch.int64),),
+            _OneSequence(network, [name in batched for name in example]).cpu().eval(),
+            tuple(example.values()),
             graph,  # type: ignore[arg-type]
-            input_names=[INPUT],
+            input_names=list(example),
             output_names=[OUTPUT, _STATES],
-            dynamic_axes={INPUT: {0: "L"}, OUTPUT: {0: "L", 1: "L"}, _STATES: {0: "L"}},
+            dynamic_axes={name: {0: f"rows of {name}"} for name in example},
             opset_version=18,
             do_constant_folding=False,
             dynamo=False,

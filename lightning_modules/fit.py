@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import torch
 from pytorch_lightning import Callback, Trainer
@@ -17,9 +18,12 @@ from lightning_modules.config import RunConfig
 from lightning_modules.loglinear import LogLinearConfig, LogLinearModule
 from lightning_modules.module import CoupledModule, PairModule
 from lightning_modules.progress import CHECKPOINT, Epoch, Progress, WholeCheckpoints
+from lightning_modules.typed import TypedConfig, TypedNetwork
 from stemfold import PairProbabilities, Record
 from stemfold.evaluation import tune_cutoffs
+from stemfold.models.base import union_if_known
 from stemfold.models.bundle import Bundle, write_network
+from stemfold.models.typed.knowledge import Knowledge
 
 BUNDLE = "bundle"
 
@@ -34,27 +38,39 @@ class Fitted:
     probabilities: Sequence[PairProbabilities]
 
 
-def build_module(config: RunConfig, data: RNADataModule) -> PairModule:
-    """A seeded module, with the weights of ``init_from`` if that is set."""
+def build_module(config: RunConfig, data: RNADataModule, cache: Path) -> PairModule:
+    """A seeded module, with the weights of ``init_from`` if that is set.
+
+    For a typed network, ``data`` is made to serve evidence, which is kept in ``cache``.
+    """
+    model, architecture, parent = config.model, config.model.network, config.parent()
+    content = parent[0].content(parent[1]) if parent else None
     torch.manual_seed(config.seed)
-    model, architecture = config.model, config.model.network
+    network = architecture.build()
+    if content:
+        architecture.load(network, content)
+    if isinstance(architecture, TypedConfig):
+        known = Knowledge.unpacked(content)[0] if content else None
+        base = known.weights if known else architecture.base_weights()
+        knowledge = data.use_evidence(
+            architecture.views, base, known.types if known else None, cache
+        )
+        cast(TypedNetwork, network).knowledge = knowledge
     steps = config.trainer.max_epochs * len(data.sampler(0, config.trainer.devices))
-    common = {"optimizer": model.optimizer.build, "steps": steps}
-    module: PairModule
+    common: dict[str, Any] = {"optimizer": model.optimizer.build, "steps": steps}
     if isinstance(architecture, LogLinearConfig):
-        module = LogLinearModule(architecture, data.train.records, **common)
-    else:
-        weights = model.dot_bracket_weight or 0, model.pair_weight
-        module = CoupledModule(architecture.build(), *weights, model.mutation_rate, **common)
-    if parent := config.parent():
-        architecture.load(module.network, parent[0].content(parent[1]))
-    return module
+        return LogLinearModule(network, architecture, data.train.records, **common)
+    weights = model.dot_bracket_weight or 0, model.pair_weight
+    return CoupledModule(
+        network, *weights, model.mutation_rate, follow=architecture.follow, **common
+    )
 
 
 def fit(
     config: RunConfig,
     folder: Path,
     name: str,
+    cache: Path,
     stop_after: int | None = None,
     callbacks: Sequence[Callback] = (),
 ) -> Fitted | None:
@@ -65,7 +81,7 @@ def fit(
     _quieten_lightning()
     hardware.tune_process()
     data = RNADataModule(config.data, config.seed)
-    module = build_module(config, data)
+    module = build_module(config, data, cache)
     progress = Progress(folder, config.seed, name)
     trainer = Trainer(
         **hardware.trainer_arguments(config.trainer),
@@ -101,11 +117,17 @@ def fit(
         network=asdict(config.model.network),
         recipe=config.recipe(),
         lineage=lineage,
-        cutoffs=tune_cutoffs(data.val.records, probabilities),
+        cutoffs=tune_cutoffs(data.val.records, probabilities, follow=config.model.network.follow),
         training_sets=(parent[0].training_sets if parent else {})
         | {data.train.fingerprint: data.train.name},
+        sequences=_sequences(data.train.records, parent[0] if parent else None),
     )
     return Fitted(bundle, progress.history, data.val.records, probabilities)
+
+
+def _sequences(records: Sequence[Record], parent: Bundle | None) -> frozenset[int] | None:
+    own = frozenset(record.digest for record in records)
+    return union_if_known([own, parent.training_sequences()]) if parent else own
 
 
 @torch.no_grad()

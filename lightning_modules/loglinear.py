@@ -82,8 +82,10 @@ class LogLinearModule(PairModule):
 
     network: Weights
 
-    def __init__(self, config: LogLinearConfig, train: Sequence[Record], **common: Any) -> None:
-        super().__init__(config.build(), **common)
+    def __init__(
+        self, network: nn.Module, config: LogLinearConfig, train: Sequence[Record], **common: Any
+    ) -> None:
+        super().__init__(network, **common)
         self.config = config
         labels = ((record, config.label(record)) for record in train)
         self.labels = {

@@ -1,7 +1,7 @@
 """The LightningModules: what all share, and the one that every coupled network trains in."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import cos, pi
 from typing import Any
 
@@ -14,8 +14,12 @@ from datamodules.batches import PADDING_STATE, Batch
 from lightning_modules.coupled import Logits
 from lightning_modules.metrics import PairScores
 from stemfold import PairProbabilities, StemfoldError
-from stemfold.evaluation import CANDIDATE_CUTOFFS
+from stemfold.decoders import Rules
+from stemfold.evaluation import CANDIDATE_CUTOFFS, decode_all
+from stemfold.probabilities import Cutoffs
 
+FOLLOWED_SCORE = "val/f1"
+"""Headline F1 of the default decoder, at half of each RNA's expected F1."""
 WARM_UP = 0.15
 """The share of steps in which the learning rate rises."""
 
@@ -44,9 +48,9 @@ def joint_loss(
     Over cells it is Σ softplus(x) less the true pairs' x, so no target matrix is needed. A true
     pair's term counts ``pair_weight`` times.
     """
-    true = logits.pairs[tuple(batch.pairs)]
-    pairs = functional.softplus(logits.pairs).sum() - true.sum()
-    pairs += (pair_weight - 1) * functional.softplus(-true).sum()
+    true, label = batch.labelled(logits.pairs)
+    missed = (pair_weight - 1) * functional.softplus(-true) - true
+    pairs = functional.softplus(logits.pairs).sum() + (label * missed).sum()
     states = functional.cross_entropy(
         logits.states.transpose(1, 2), batch.states, ignore_index=PADDING_STATE, reduction="sum"
     )
@@ -75,10 +79,11 @@ class PairModule(LightningModule):
         network: nn.Module,
         optimizer: Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer],
         steps: int,
+        follow: float = 0.0,
     ) -> None:
         super().__init__()
         self.network, self.make_optimizer, self.steps = network, optimizer, steps
-        self.scores = PairScores()
+        self.scores, self.follow = PairScores(), follow
 
     def loss(self, batch: Batch) -> Tensor:
         """What training minimises."""
@@ -100,6 +105,10 @@ class PairModule(LightningModule):
         loss, probabilities = self.assess(batch)
         self._logged("val/loss", loss, batch)
         self.scores.update(probabilities, batch.records)
+        if self.follow:
+            rules = Rules(Cutoffs(0.5, 0.5, self.follow))
+            f1 = decode_all(batch.records, probabilities, rules).scores().f1
+            self._logged(FOLLOWED_SCORE, loss.new_tensor(f1), batch)
 
     def on_validation_epoch_end(self) -> None:
         scores = self.scores.compute()
@@ -107,7 +116,7 @@ class PairModule(LightningModule):
         self.scores.reset()
 
     def _logged(self, name: str, loss: Tensor, batch: Batch) -> Tensor:
-        size = len(batch.records)
+        size = len(batch.lengths)
         self.log(
             name, self._finite(loss), on_step=False, on_epoch=True, batch_size=size, sync_dist=True
         )
@@ -120,7 +129,7 @@ class PairModule(LightningModule):
 
 
 class CoupledModule(PairModule):
-    """Trains any network from (bases, lengths) to ``Logits`` by the joint loss."""
+    """Trains any network from a batch's inputs to ``Logits`` by the joint loss."""
 
     def __init__(
         self,
@@ -134,19 +143,12 @@ class CoupledModule(PairModule):
         self.weights, self.mutation_rate = (dot_bracket_weight, pair_weight), mutation_rate
 
     def loss(self, batch: Batch) -> Tensor:
-        bases = batch.mutated(self.mutation_rate) if self.mutation_rate else batch.bases
-        return joint_loss(self.network(bases, batch.lengths), batch, *self.weights)
+        if self.mutation_rate:
+            batch = replace(batch, bases=batch.mutated(self.mutation_rate))
+        return joint_loss(self.network(*batch.inputs()), batch, *self.weights)
 
     def assess(self, batch: Batch) -> tuple[Tensor, list[PairProbabilities]]:
         with torch.autocast(batch.bases.device.type, enabled=False):  # as the bundle will compute
-            logits = self.network(batch.bases, batch.lengths)
+            logits = self.network(*batch.inputs())
         loss = self._finite(joint_loss(logits, batch, *self.weights))
-        return loss, _sparse(logits, batch)
-
-
-def _sparse(logits: Logits, batch: Batch) -> list[PairProbabilities]:
-    dense = logits.pairs.sigmoid().cpu().numpy()
-    return [
-        PairProbabilities.from_dense(matrix[: len(record), : len(record)], min(CANDIDATE_CUTOFFS))
-        for matrix, record in zip(dense, batch.records, strict=True)
-    ]
+        return loss, batch.probabilities(logits.pairs, min(CANDIDATE_CUTOFFS))

@@ -10,6 +10,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
+from lightning_modules.module import FOLLOWED_SCORE
 from stemfold.files import read_json, replacing, write_json
 
 CHECKPOINT = "last.ckpt"
@@ -21,9 +22,12 @@ Epoch = dict[str, float]
 log = logging.getLogger(__name__)
 
 
-def merit(epoch: Epoch) -> tuple[float, float]:
-    """Epochs and trials are ranked by validation MCC at cutoff 0.5; ties go to the lower loss."""
-    return epoch[SELECTION_SCORE], -epoch["val/loss"]
+def merit(epoch: Epoch) -> tuple[float, float, float]:
+    """Epochs and trials are ranked by validation MCC at cutoff 0.5; ties go to the lower loss.
+
+    That rewards boldness, so a model whose cutoff follows each RNA is ranked by its F1 instead.
+    """
+    return epoch.get(FOLLOWED_SCORE, 0), epoch[SELECTION_SCORE], -epoch["val/loss"]
 
 
 def read_history(folder: Path) -> list[Epoch]:

@@ -2,6 +2,7 @@
 
 from stemfold.alignment import Alignment
 from stemfold.datasets import load_records
+from stemfold.drawing import draw
 from stemfold.errors import StemfoldError
 from stemfold.evaluation import Evaluation, evaluate, match_predictions
 from stemfold.formats import read, read_alignments, render, scan
@@ -22,6 +23,7 @@ __all__ = [
     "StemfoldError",
     "Structure",
     "consensus",
+    "draw",
     "evaluate",
     "fold",
     "load_model",

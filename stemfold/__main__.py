@@ -1,6 +1,6 @@
 """``python -m stemfold``."""
 
-from stemfold.cli import main
+from stemfold.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -12,6 +12,7 @@ from stemfold.structure import Pairs
 
 GAP = "-"
 GAP_CODE = UNKNOWN + 1
+_MOST_COMPARED = 100
 _AS_GAP = str.maketrans("._~", GAP * 3)
 
 
@@ -67,6 +68,25 @@ class Alignment:
         commonest = np.where(counts[:UNKNOWN].any(0), counts[:UNKNOWN].argmax(0), UNKNOWN)
         letters = np.array([list(BASES + "N"), list(BASES.lower() + "n")])
         return "".join(letters[(2 * counts[GAP_CODE] > len(codes)).astype(int), commonest])
+
+    def representatives(self, count: int) -> list[str]:
+        """Up to so many different rows that have bases. The first is the most typical, and each
+        next one brings the rows closest to one that was chosen.
+
+        >>> Alignment("toy", tuple("abcd"), ("CCCA", "GGGG", "CCCC", "ACCC")).representatives(2)
+        ['CCCC', 'GGGG']
+        """
+        rows = [row for row in dict.fromkeys(self.rows) if row.strip(GAP)]
+        rows = rows[:: -(-len(rows) // _MOST_COMPARED)]
+        codes = np.array([encode(row) for row in rows])
+        distances = np.array([(codes != row).sum(1) for row in codes])
+        chosen, nearest = list[int](), np.full(len(rows), self.width)
+        for _ in range(min(count, len(rows))):
+            left = np.minimum(distances, nearest).sum(1).astype(float)
+            left[chosen] = np.inf
+            chosen.append(int(left.argmin()))
+            nearest = np.minimum(nearest, distances[chosen[-1]])
+        return [rows[k] for k in chosen]
 
     def records(self) -> list[Record]:
         """Each row that has bases, without its gaps and without the pairs at them."""

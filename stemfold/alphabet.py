@@ -18,6 +18,7 @@ _LETTERS = BASES + _AS_URACIL + _AS_UNKNOWN
 _MEANINGS = BASES + "U" * len(_AS_URACIL) + "N" * len(_AS_UNKNOWN)
 _NORMAL = str.maketrans(_LETTERS + _LETTERS.lower(), _MEANINGS * 2)
 _CODES = bytes.maketrans(f"{BASES}N".encode(), bytes(range(UNKNOWN + 1)))
+_AMINO = re.compile("[RYSWKMDHVIPryswkmdhvip]")
 _FOREIGN = re.compile(f"[^{_LETTERS}{_LETTERS.lower()}]")
 
 
@@ -38,6 +39,22 @@ def check_letters(sequence: str) -> None:
     else:
         hint = ""
     raise StemfoldError(f"{letter!r} is not a nucleotide letter{hint}")
+
+
+def check_not_protein(sequence: str) -> None:
+    """Refuse a peptide that happens to be spelt in nucleotide codes.
+
+    >>> check_not_protein("MKRHDSTVAYP")
+    Traceback (most recent call last):
+    stemfold.errors.StemfoldError: most of its letters are ambiguity codes: is this a protein?
+    """
+    odd = _AMINO.findall(sequence)
+    if (
+        2 * len(odd) > len(sequence)
+        and len(set("".join(odd).upper())) > 3
+        and "U" not in sequence.upper()
+    ):
+        raise StemfoldError("most of its letters are ambiguity codes: is this a protein?")
 
 
 def normalise(sequence: str) -> str:

@@ -5,8 +5,9 @@ pairs from its pseudoknots.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from stemfold.compiling import helper, kernel
 
 Indices = NDArray[np.int64]
 Weights = NDArray[np.float64]
@@ -30,7 +31,7 @@ def heaviest_nested(i: Indices, j: Indices, weight: Weights) -> Indices:
     return np.sort(order[chosen])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _choose(i: Indices, j: Indices, weight: Weights, inner_first: Indices) -> NDArray[np.bool_]:
     """Solve the recursion over pairs sorted by closing base.
 
@@ -78,7 +79,7 @@ def _choose(i: Indices, j: Indices, weight: Weights, inner_first: Indices) -> ND
     return chosen
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _extend(
     best: Weights, start: int, stop: int, left: int, i: Indices, before: Indices, closed: Weights
 ) -> None:

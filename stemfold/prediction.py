@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from html import escape
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stemfold import formats
 from stemfold.alignment import Alignment
+from stemfold.decoders import expected_f1
+from stemfold.drawing import Colour, Kind, Picture, draw, usual_kind
 from stemfold.errors import StemfoldError
-from stemfold.formats import OutputFormat, jsonl
+from stemfold.formats import OutputFormat, jsonl, tables
 from stemfold.models.vienna import free_energy
-from stemfold.probabilities import PairProbabilities
+from stemfold.probabilities import Match, PairProbabilities
 from stemfold.records import Record
 from stemfold.structure import Pairs, Structure
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,11 @@ class Prediction:
     _source: PairProbabilities | Callable[[], PairProbabilities] = field(repr=False, compare=False)
     gamma: float | None = None
     alignment: Alignment | None = None
+
+    @property
+    def name(self) -> str:
+        """The record's."""
+        return self.record.name
 
     @property
     def pairs(self) -> Pairs:
@@ -56,25 +66,79 @@ class Prediction:
         """Turner 2004's free energy in kcal/mol, of the canonical pairs that nest."""
         return free_energy(self.record)
 
-    def render(
-        self, format: OutputFormat = "dbn", *, energy: bool = False, posteriors: float | None = None
-    ) -> str:
-        """As ``stemfold fold`` prints it. ``posteriors`` asks for the probabilities above it."""
+    @property
+    def expected_f1(self) -> float:
+        """The F1 that the probabilities expect of these pairs."""
+        return expected_f1(self.probabilities, self.pairs)
+
+    @property
+    def matches(self) -> tuple[Match, ...]:
+        """The types and templates that it rests on, the best first; none for most models."""
+        return self.probabilities.matches or ()
+
+    def notes(self, energy: bool = False) -> dict[str, Any]:
+        """What is said beside the structure. ``basis`` is there if the model has types."""
         notes: dict[str, Any] = {} if self.gamma is None else {"gamma": self.gamma}
         notes |= {"energy": self.energy} if energy else {}
+        if not callable(self._source) and self._source.matches is not None:
+            named = list(dict.fromkeys(map(str, self.matches)))
+            more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
+            notes["basis"] = ", ".join(named[:_MOST_NAMED]) + more or "no known type"
+            notes["expected_f1"] = round(self.expected_f1, 4)
+        return notes
+
+    def draw(
+        self,
+        *,
+        kind: Kind | None = None,
+        colour: Colour | None = None,
+        reference: Record | None = None,
+    ) -> Picture:
+        """A picture of it, with the options of ``stemfold.draw``."""
+        return draw(self.record, self.probabilities, kind=kind, colour=colour, reference=reference)
+
+    def render(
+        self,
+        format: OutputFormat | Literal["tsv"] = "dbn",
+        *,
+        energy: bool = False,
+        posteriors: float | None = None,
+    ) -> str:
+        """As ``stemfold fold`` prints it. ``posteriors`` asks for the probabilities above it."""
         likely = None if posteriors is None else self.probabilities.pruned(posteriors)
         if format == "json":
-            if likely is not None:
-                columns = (
-                    (likely.i + 1).tolist(),
-                    (likely.j + 1).tolist(),
-                    likely.p.astype(float).round(6).tolist(),
-                )
-                notes["probabilities"] = list(zip(*columns, strict=True))
-            return jsonl.render(self.record, confidence=self.confidence.round(4).tolist(), **notes)
+            return jsonl.render(self.record, **self._json_fields(energy, likely))
         if likely is not None:
-            return formats.posteriors.render(self.record, likely)
-        return _render_noted(self.record, format, notes)
+            render = tables.render_pairs if format == "tsv" else formats.posteriors.render
+            return render(self.record, likely)
+        if format == "tsv":
+            return tables.render_bases(self.record, self.probabilities)
+        return _render_noted(self.record, format, self.notes(energy))
+
+    def _json_fields(self, energy: bool, likely: PairProbabilities | None) -> dict[str, Any]:
+        fields = {
+            "confidence": self.confidence.round(4).tolist(),
+            "paired": self.probabilities.paired().round(4).tolist(),
+            "expected_f1": round(self.expected_f1, 4),
+            **self.notes(energy),
+        }
+        if "basis" in fields:
+            fields["matches"] = [
+                {
+                    "name": m.name,
+                    "members": m.members,
+                    "from": m.first + 1,
+                    "to": m.stop,
+                    "score": m.score,
+                }
+                for m in self.matches
+            ]
+        if likely is not None:
+            columns = likely.i + 1, likely.j + 1, likely.p.astype(float).round(6)
+            fields["probabilities"] = list(
+                zip(*(column.tolist() for column in columns), strict=True)
+            )
+        return fields
 
     def render_stockholm(self) -> str:
         """A consensus as the alignment with ``SS_cons``."""
@@ -96,6 +160,14 @@ class Prediction:
             raise StemfoldError("only a consensus has rows")
         return self.alignment
 
+    def _repr_html_(self) -> str:
+        text = f'<pre style="overflow-x: auto">{escape(str(self))}</pre>'
+        return (
+            text
+            if self.record.has_multiplets
+            else text + self.draw(kind=usual_kind(len(self.record))).svg()
+        )
+
     def __str__(self) -> str:
         return self.render("json" if self.record.has_multiplets else "dbn").rstrip()
 
@@ -107,5 +179,7 @@ def _render_noted(record: Record, format: OutputFormat, notes: dict[str, Any]) -
     note = f" (g={notes['gamma']:g})" if "gamma" in notes else ""
     note += f" ({notes['energy']:.2f})" if "energy" in notes else ""
     if format == "dbn":
+        if "basis" in notes:
+            note += f" ({notes['basis']}; expected F1 {notes['expected_f1']:.2f})"
         return formats.render(record)[:-1] + note + "\n"
     return formats.render(replace(record, name=record.name + note), format)

@@ -4,14 +4,17 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from stemfold import decoders
 from stemfold.alignment import Alignment
-from stemfold.alphabet import CAN_PAIR, encode
+from stemfold.alphabet import CAN_PAIR, check_not_protein, encode
+from stemfold.cleaning import neat
 from stemfold.constraints import Constraint, ConstraintStyle
+from stemfold.datasets import load_records
 from stemfold.decoders import BEST, DEFAULT_DECODER, Rules
 from stemfold.errors import Notice, StemfoldError
 from stemfold.models import Limits, ModelSource, covariation, load_model
@@ -24,6 +27,7 @@ from stemfold.structure import Pairs
 AUTO_SPAN = 600
 
 Foldable = str | Record | Alignment
+Templates = str | Path | Sequence[str | Path | Record] | None
 Numbers = float | Sequence[float] | None
 
 
@@ -39,6 +43,7 @@ class Predictor:
         model: ModelSource = None,
         *,
         weights: Sequence[float] | None = None,
+        templates: Templates = None,
         decoder: str = DEFAULT_DECODER,
         gamma: Numbers | Literal["auto"] = None,
         cutoff: Numbers = None,
@@ -62,6 +67,9 @@ class Predictor:
         elif self.cutoffs:
             raise StemfoldError("the decoder 'best' has no gamma and no cutoff")
         self.model = load_model(model, weights)
+        if templates is not None:
+            self.model.require("templates")
+            self.model = self.model.with_templates(_template_records(templates))
         self.model.check(1, Limits(None, max_span))
         if decoder == BEST:
             self.model.require("best")
@@ -103,6 +111,7 @@ class Predictor:
             yield from results
 
     def _fold(self, record: Record, line: str | None) -> list[Prediction]:
+        check_not_protein(record.sequence)
         constraint = None if line is None else Constraint.parse(line, self.constraint_style)
         limits = self._limits(record.name, len(record), constraint)
         found = partial(self.model.probabilities, record.sequence, limits)
@@ -114,18 +123,20 @@ class Predictor:
         longest = max(len(row.replace("-", "")) for row in alignment.rows)
         limits = self._limits(alignment.name, longest, None)
         wanted = self.covariation and not self.model.uses_covariation
-        rescoring = covariation.shipped() if wanted and len(set(alignment.rows)) > 1 else None
 
-        def found() -> PairProbabilities:
+        def estimate() -> tuple[PairProbabilities, Cutoffs]:
             mean = self.model.consensus(alignment, limits)
-            return rescoring.apply(alignment, mean) if rescoring else mean
+            if not wanted or len(set(alignment.rows)) == 1:
+                return mean, self.model.cutoffs
+            rescoring = covariation.shipped(covariation.kind_of(mean))
+            return rescoring.apply(alignment, mean), rescoring.cutoffs
 
         if self.decoder == BEST:
             best = self.model.best_consensus(alignment, limits)
             kept = tuple(p for p in best if not self.canonical or _can_pair(record, *p))
-            results = [_predicted(record, kept, found, None)]
+            results = [_predicted(record, kept, lambda: estimate()[0], None)]
         else:
-            results = self._decode(record, found(), (rescoring or self.model).cutoffs, None)
+            results = self._decode(record, *estimate(), None)
         return [replace(each, alignment=replace(alignment, pairs=each.pairs)) for each in results]
 
     def _limits(self, name: str, length: int, constraint: Constraint | None) -> Limits:
@@ -153,7 +164,7 @@ class Predictor:
             probabilities = probabilities.where(_can_pair(record, probabilities.i, probabilities.j))
         must_pair = None if constraint is None else constraint.must_pair
         results = []
-        for cutoff in self.cutoffs or [tuned.nested]:
+        for cutoff in self.cutoffs or [tuned.fixed_for(probabilities).nested]:
             rules = Rules(Cutoffs(cutoff, tuned.knots), self.model.min_span, must_pair)
             pairs = decode(probabilities, rules)
             if constraint is not None:
@@ -185,6 +196,14 @@ def consensus(
     if not isinstance(rows, Alignment):
         rows = Alignment("consensus", tuple(str(k + 1) for k in range(len(rows))), tuple(rows))
     return Predictor(model, **options).fold(rows)
+
+
+def _template_records(templates: str | Path | Sequence[str | Path | Record]) -> list[Record]:
+    sources = [templates] if isinstance(templates, str | Path) else templates
+    records = [r for s in sources for r in ([s] if isinstance(s, Record) else load_records(s))]
+    if not records:
+        raise StemfoldError("there are no templates: give None in place of an empty list")
+    return [neat(record) if record.has_multiplets else record for record in records]
 
 
 def _predicted(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,42 @@ from stemfold.structure import Pairs
 FLOOR = 5e-6
 """Smaller probabilities are not stored."""
 NO_KNOTS = 1.0
+LEAST_TUNED = 0.05
 _ENTRIES_AT_ONCE = 1 << 21
 
 
 class Cutoffs(NamedTuple):
-    """The probability above which a pair is worth having: in the nested layer, and in a knot."""
+    """The probability above which a pair is worth having: in the nested layer, and in a knot.
+
+    A pair raises F1 if its probability is over half of that F1. So the nested cutoff may ``follow``
+    what each RNA can expect: it is multiplied by the best expected F1 to this power.
+    """
 
     nested: float
     knots: float
+    follow: float = 0.0
+
+    def fixed_for(self, probabilities: "PairProbabilities") -> "Cutoffs":
+        """The cutoffs of one RNA."""
+        if not self.follow:
+            return self
+        hits = np.sort(probabilities.p[probabilities.p > LEAST_TUNED])[::-1].cumsum(dtype=float)
+        f1 = (2 * hits / (np.arange(1, len(hits) + 1) + hits[-1:])).max(initial=0)
+        return Cutoffs(max(self.nested * float(f1) ** self.follow, LEAST_TUNED), self.knots)
+
+
+class Match(NamedTuple):
+    """A type of RNA that the bases from ``first`` to before ``stop`` belong to, with the
+    alignment's score. A type of one member is a template."""
+
+    name: str
+    members: int
+    first: int
+    stop: int
+    score: float
+
+    def __str__(self) -> str:
+        return f"{'type' if self.members > 1 else 'template'} {self.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +57,7 @@ class PairProbabilities:
     """``p[k]`` is the probability of the 0-based pair ``i[k] < j[k]``; pairs are in order.
 
     A network scores each pair alone, so one base's probabilities may add up to more than 1.
+    ``matches`` are the types that they rest on, or None if the model has no types.
 
     >>> matrix = np.zeros((6, 6))
     >>> matrix[0, 5], matrix[1, 5] = 0.75, 0.125
@@ -42,6 +72,7 @@ class PairProbabilities:
     i: NDArray[np.int64]
     j: NDArray[np.int64]
     p: NDArray[np.float32]
+    matches: tuple[Match, ...] | None = None
 
     @classmethod
     def from_dense(cls, matrix: NDArray[np.floating], floor: float = FLOOR) -> "PairProbabilities":
@@ -57,14 +88,26 @@ class PairProbabilities:
         return cls(length, np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
 
     @classmethod
+    def union(cls, parts: Sequence["PairProbabilities"]) -> "PairProbabilities":
+        """The pairs of estimates for one length, of which no two have the same pair."""
+        i, j, p = (np.concatenate([getattr(part, name) for part in parts]) for name in "ijp")
+        order = np.argsort(i * parts[0].length + j, kind="stable")
+        return cls(parts[0].length, i[order], j[order], p[order])
+
+    @classmethod
     def mean(
         cls, parts: Iterable["PairProbabilities"], weights: Sequence[float]
     ) -> "PairProbabilities":
-        """The weighted mean of estimates for one length, of which only a few are held at a time."""
+        """The weighted mean of estimates for one length, of which only a few are held at a time.
+
+        It rests on what the first part with a match rests on.
+        """
+        matches: tuple[Match, ...] | None = None
         keys: list[NDArray[np.int64]] = []
         shares: list[NDArray[np.number]] = []
         waiting, whole = 0, sum(weights)
         for k, (part, weight) in enumerate(zip(parts, weights, strict=True), 1):
+            matches = matches if matches or part.matches is None else part.matches
             keys.append(part._keys())
             shares.append(part.p.astype(np.float64) * (weight / whole))
             waiting += len(part.p)
@@ -72,7 +115,8 @@ class PairProbabilities:
                 distinct, slots = np.unique(np.concatenate(keys), return_inverse=True)
                 shares = [np.bincount(slots, np.concatenate(shares), len(distinct))]
                 keys, waiting = [distinct], 0
-        return cls(part.length, *np.divmod(keys[0], part.length), shares[0].astype(np.float32))
+        i, j = np.divmod(keys[0], part.length)
+        return cls(part.length, i, j, shares[0].astype(np.float32), matches)
 
     def to_dense(self) -> NDArray[np.float32]:
         """The symmetric (L, L) matrix."""
@@ -87,7 +131,9 @@ class PairProbabilities:
 
     def where(self, keep: NDArray[np.bool_]) -> "PairProbabilities":
         """Only some of the stored pairs."""
-        return PairProbabilities(self.length, self.i[keep], self.j[keep], self.p[keep])
+        return PairProbabilities(
+            self.length, self.i[keep], self.j[keep], self.p[keep], self.matches
+        )
 
     def pruned(self, floor: float) -> "PairProbabilities":
         """Only the pairs that are likelier than ``floor``."""
@@ -100,14 +146,17 @@ class PairProbabilities:
     def index_of(self, i: NDArray[np.int64], j: NDArray[np.int64]) -> NDArray[np.int64]:
         """Where each pair is stored, or -1."""
         keys, wanted = self._keys(), i * self.length + j
-        at = np.searchsorted(keys, wanted)
-        found = (np.append(keys, -1)[at] == wanted) & (i >= 0) & (i < j) & (j < self.length)
+        if not len(keys):
+            return np.full(len(wanted), -1)
+        at = keys.searchsorted(wanted)
+        found = (keys.take(at, mode="clip") == wanted) & (i >= 0) & (i < j) & (j < self.length)
         return np.where(found, at, -1)
 
     def of(self, pairs: Pairs) -> NDArray[np.float32]:
         """The probability of each of some pairs."""
-        i, j = np.array(pairs, np.int64).reshape(-1, 2).T
-        return np.append(self.p, np.float32(0))[self.index_of(i, j)]
+        ends = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(pairs))
+        at = self.index_of(ends[::2], ends[1::2])
+        return self.p[at] * (at >= 0) if len(self.p) else np.zeros(len(at), np.float32)
 
     def above(self, cutoff: float) -> Pairs:
         """Every pair that is likelier than ``cutoff``."""

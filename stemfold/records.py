@@ -37,6 +37,11 @@ class Record:
         return len(self.sequence)
 
     @property
+    def digest(self) -> int:
+        """64 bits that stand for the sequence, whatever its letter case, and U or T."""
+        return int.from_bytes(hashlib.sha256(normalise(self.sequence).encode()).digest()[:8])
+
+    @property
     def known_pairs(self) -> Pairs:
         """The pairs of a record that must have some label, be it empty."""
         if self.pairs is None:

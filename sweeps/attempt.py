@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from lightning_modules import tracking
 from lightning_modules.fit import fit
@@ -22,7 +23,7 @@ def leads() -> bool:
 def attempt(trial: Trial, stop_after: int | None = None) -> None:
     """Train from the last checkpoint. A fault is recorded, and raised again."""
     if not leads():
-        fit(trial.config, trial.folder, trial.name)
+        fit(trial.config, trial.folder, trial.name, _cache(trial))
         return
     started = time.perf_counter()
 
@@ -44,6 +45,11 @@ def attempt(trial: Trial, stop_after: int | None = None) -> None:
         (trial.folder / CHECKPOINT).unlink()
 
 
+def _cache(trial: Trial) -> Path:
+    """A sweep's trials share their evidence."""
+    return (trial.folder if trial.stage == SINGLE else trial.folder.parents[1]) / "evidence"
+
+
 def _train(trial: Trial, stop_after: int | None) -> bool:
     config = trial.config
     if changed := differences(trial.recipe, config.recipe()):
@@ -51,7 +57,7 @@ def _train(trial: Trial, stop_after: int | None) -> bool:
     about = {"name": trial.name, "group": trial.group, "job_type": trial.stage}
     with tracking.open_run(config.logger, trial.folder, config=trial.settings, **about) as run:
         curves = [tracking.Curves(run)] if run else []
-        fitted = fit(config, trial.folder, trial.name, stop_after, curves)
+        fitted = fit(config, trial.folder, trial.name, _cache(trial), stop_after, curves)
         if run and fitted:
             tracking.log_finish(run, fitted)
             if trial.stage == SINGLE:

@@ -101,7 +101,8 @@ def _build(sweep: Sweep, name: str) -> None:
     records = validation_split(_data(sweep, name)).records
 
     def tuned(bundle: Bundle) -> Cutoffs:
-        return tune_cutoffs(records, cached_probabilities(bundle, records, sweep.folder / CACHE))
+        found = cached_probabilities(bundle, records, sweep.folder / CACHE)
+        return tune_cutoffs(records, found, follow=bundle.cutoffs.follow)
 
     log.info("Bundle: %s", write_combined(sweep.folder / BUNDLES / name, parts, tuned).path)
 

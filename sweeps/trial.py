@@ -14,6 +14,7 @@ from lightning_modules.config import KINDS, RunConfig
 from lightning_modules.fit import BUNDLE
 from lightning_modules.progress import Epoch, merit, read_history
 from stemfold import StemfoldError
+from stemfold.models import MODELS, SHIPPED
 from stemfold.models.bundle import Bundle
 from sweeps import stored
 
@@ -160,6 +161,11 @@ def absolute(source: str) -> str:
     return source if is_named(source) else str(Path(source).expanduser().absolute())
 
 
+def _bundle_path(source: str) -> str:
+    shipped = source in MODELS and (SHIPPED / source).is_dir()
+    return str(SHIPPED / source) if shipped else absolute(source)
+
+
 def _with_absolute_paths(config: RunConfig) -> RunConfig:
     data = config.data
     data = replace(
@@ -168,4 +174,4 @@ def _with_absolute_paths(config: RunConfig) -> RunConfig:
         val=data.val and absolute(data.val),
         test=data.test and absolute(data.test),
     )
-    return replace(config, data=data, init_from=config.init_from and absolute(config.init_from))
+    return replace(config, data=data, init_from=config.init_from and _bundle_path(config.init_from))

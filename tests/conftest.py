@@ -2,6 +2,8 @@ import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run two at a time, and some of them fork
 
+import re
+
 import pytest
 from hypothesis import settings
 
@@ -57,6 +59,7 @@ def stemfold(capsysbinary):
         with pytest.raises(SystemExit) as end:
             main([str(argument) for argument in arguments])
         out, err = (text.decode(errors="surrogateescape") for text in capsysbinary.readouterr())
+        err = re.sub("stemfold: notice: compiling.*\n", "", err)
         return Ran(end.value.code, out, err)
 
     return run

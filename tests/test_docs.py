@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 
@@ -13,10 +14,12 @@ COMMANDS = re.findall(r"^stemfold .*", "".join(BLOCKS), re.M)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_commands(command, stemfold, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_commands(command, stemfold, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
     ran = stemfold(*shlex.split(command, comments=True)[1:])
-    assert (ran.code, ran.err) == (0, "") and ran.out
+    assert (ran.code, ran.err) == (0, "")
+    assert ran.out or len(list(tmp_path.iterdir())) > 1
 
 
 def test_links_lead_somewhere():

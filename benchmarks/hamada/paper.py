@@ -1,6 +1,7 @@
 """The paper's Tables 1 and 2 and Figures 5 to 7, and our consensus against RNAalifold's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +11,7 @@ from benchmarks.bootstrap import mean_with_interval
 from benchmarks.hamada import quoted
 from benchmarks.hamada.draws import ALIGNERS, KIRYU, draws, realigned
 from benchmarks.hamada.scoring import of_alignments, of_rows, of_sequences, predictor
+from benchmarks.hidden import digests_by_family, typed_without
 from benchmarks.markdown import table
 from stemfold import Predictor, load_records
 from stemfold.decoders import BEST, PAPER_GAMMAS
@@ -87,28 +89,33 @@ def figure7() -> Figure:
 
 def consensus() -> str:
     """Default settings against RNAalifold on the reference alignments."""
-    methods = {
-        "RNAalifold, minimum free energy": Predictor("alifold", decoder=BEST),
-        "RNAalifold, γ-centroid": Predictor("alifold"),
-        "loglinear, --no-covariation": Predictor("loglinear", covariation=False),
-        "loglinear": Predictor("loglinear"),
-    }
     references = draws(KIRYU)
     families = np.array([each.name for each in references])
-    scores = {
-        name: np.array([summarise(of_rows(a, a, p.fold(a).pairs, "headline")) for a in references])
-        for name, p in methods.items()
+    methods: dict[str, Callable[[str], Predictor]] = {
+        "`typed`": lambda _: Predictor("typed"),
+        "`typed`, without the family's types": lambda family: Predictor(typed_without(family)),
+        "`typed --no-covariation`": lambda _: Predictor("typed", covariation=False),
+        "`loglinear`": lambda _: Predictor("loglinear"),
+        "`loglinear --no-covariation`": lambda _: Predictor("loglinear", covariation=False),
+        "RNAalifold's γ-centroid": lambda _: Predictor("alifold"),
+        "RNAalifold, minimum free energy": lambda _: Predictor("alifold", decoder=BEST),
     }
-    rows = []
-    for name, own in scores.items():
-        gains = (scores["loglinear"] - own)[:, Scores._fields.index("f1")]
-        by_family = [gains[families == family].mean() for family in np.unique(families)]
-        lead = "{:+.3f} ({:+.3f}, {:+.3f})".format(*mean_with_interval(by_family))
-        rows.append((name, *own.mean(0)[:3].tolist(), "" if name == "loglinear" else lead))
-    title = "Means over rows of 85 ten-row draws, headline convention"
-    return table(
-        title, ["method", "STY", "PPV", "F1", "loglinear's lead (95%, over families)"], rows
-    )
+    f1 = {}
+    for name, method in methods.items():
+        made = cache(method)
+        counts = (of_rows(a, a, made(a.name).fold(a).pairs, "headline") for a in references)
+        each = np.array([summarise(rows).f1 for rows in counts])
+        f1[name] = np.array([each[families == family].mean() for family in np.unique(families)])
+    seen, rows = np.isin(np.unique(families), list(digests_by_family())), []
+    for name, own in f1.items():
+        gains = own - f1["RNAalifold, minimum free energy"]
+        lead = "{:+.3f} ({:+.3f}, {:+.3f})".format(*mean_with_interval(gains.tolist()))
+        rows.append(
+            (name, own.mean(), own[seen].mean(), own[~seen].mean(), lead * bool(gains.any()))
+        )
+    heading = ["method", "all", f"the {seen.sum()} families in TR0", f"the other {(~seen).sum()}"]
+    heading.append("lead over RNAalifold (95%, over families)")
+    return table("Mean F1 over rows of 85 ten-row draws, headline convention", heading, rows)
 
 
 def _by_gamma(title: str, columns: Mapping[str, tuple[Sequence[Scores], Sequence[float]]]) -> str:

@@ -1,9 +1,12 @@
 """The choices that are made on validation data: default cutoffs, and the covariation model."""
 
+from itertools import groupby, product
+
 import numpy as np
 
 from benchmarks.hamada.draws import DEVELOPMENT, draws
 from benchmarks.hamada.scoring import of_rows
+from benchmarks.hidden import typed_without
 from benchmarks.markdown import table
 from stemfold import Alignment, Evaluation, PairProbabilities, Record, load_model, load_records
 from stemfold.decoders import Rules
@@ -27,7 +30,7 @@ _RIDGE = 1.0
 def cutoffs() -> str:
     """Each named model's best cutoffs: on VLU, or for ``alifold`` on the development alignments."""
     records, rows = load_records("VLU"), []
-    for name in MODELS:
+    for name in (name for name in MODELS if not name.startswith("typed")):
         model = load_model(name)
         if name == "alifold":
             alignments = _development(10, 1)
@@ -36,19 +39,39 @@ def cutoffs() -> str:
             found = probabilities_of(model, records, min(CANDIDATE_CUTOFFS))
             tuned = tune_cutoffs(records, found)
             f1 = decode_all(records, found, Rules(tuned, model.min_span)).scores().f1
-        rows.append((name, *map(str, tuned), f1, "yes" if tuned == model.cutoffs else "no"))
+        rows.append((name, *map(str, tuned[:2]), f1, "yes" if tuned == model.cutoffs else "no"))
     heading = ["model", "nested cutoff", "knot cutoff", "F1", "is the default"]
     return table("Cutoffs tuned on validation data, headline convention", heading, rows)
 
 
 def fit_covariation() -> str:
-    """Fit the rescoring to draws of 2 to 20 rows of the development families, and store it."""
-    model = load_model("loglinear")
+    """Fit the rescorings to draws of 2 to 20 rows of the development families, and store them."""
     alignments = [a for rows in (2, 4, 10, 20) for a in _development(rows, 2)]
-    means = [model.consensus(each) for each in alignments]
-    candidates = [Candidates(*both) for both in zip(alignments, means, strict=True)]
+    examples: dict[str, list[tuple[Alignment, PairProbabilities]]] = {}
+    for family, drawn in groupby(sorted(alignments, key=lambda a: a.name), lambda a: a.name):
+        # Without its own types, a family is sometimes matched wrongly, as a new one would be.
+        models = load_model("loglinear"), load_model("typed"), typed_without(family)
+        for alignment, model in product(drawn, models):
+            mean = model.consensus(alignment).pruned(covariation.LEAST_CANDIDATE)
+            if mean.matches != ():
+                examples.setdefault(covariation.kind_of(mean), []).append((alignment, mean))
+    fitted = {kind: _fitted(each) for kind, each in sorted(examples.items())}
+    write_json(
+        covariation.COEFFICIENTS,
+        {
+            kind: {"rounds": [each.tolist() for each in rounds], "cutoffs": tuned[:2]}
+            for kind, ((rounds, tuned), _) in fitted.items()
+        },
+    )
+    rows = [(k, len(examples[k]), *made.cutoffs[:2], f1) for k, (made, f1) in fitted.items()]
+    heading = ["kind of mean", "draws", "nested cutoff", "knot cutoff", "F1 on ten-row draws"]
+    return table("Covariation models", heading, rows)
+
+
+def _fitted(examples: list[tuple[Alignment, PairProbabilities]]) -> tuple[Rescoring, float]:
+    candidates = [Candidates(*both) for both in examples]
     truth = []
-    for alignment, each in zip(alignments, candidates, strict=True):
+    for (alignment, _), each in zip(examples, candidates, strict=True):
         known = set(alignment.pairs or ())
         truth += [pair in known for pair in each.mean.above(0)]
     rounds, beliefs = [], [each.mean.p.astype(np.float64) for each in candidates]
@@ -56,10 +79,10 @@ def fit_covariation() -> str:
         features = [each.features(b) for each, b in zip(candidates, beliefs, strict=True)]
         rounds.append(_logistic_regression(np.vstack(features), np.array(truth)).round(5))
         beliefs = [logistic(each @ rounds[-1]) for each in features]
-    rescoring, ten = Rescoring(rounds, model.cutoffs), _development(10, 1)
-    tuned, f1 = _tuned(ten, [rescoring.apply(each, model.consensus(each)) for each in ten])
-    write_json(covariation.COEFFICIENTS, {"rounds": [r.tolist() for r in rounds], "cutoffs": tuned})
-    return f"Fitted to {len(alignments)} draws. {tuned} give F1 {f1:.3f} on ten-row draws.\n"
+    rescoring = Rescoring(rounds, Cutoffs(0.5, 0.5))
+    ten = [both for both in examples if 4 < len(both[0].rows) <= 10]
+    tuned, f1 = _tuned([each for each, _ in ten], [rescoring.apply(*both) for both in ten])
+    return Rescoring(rounds, tuned), f1
 
 
 def _development(rows: int, each: int) -> list[Alignment]:

@@ -15,6 +15,7 @@ from sweeps.folders import RUNS
 _TARGETS: dict[str, Callable[[Sequence[Subject]], str | Figure]] = {
     **{f"table{n}": getattr(tables, f"table{n}") for n in range(1, 9)},
     **{f"table-s{n}": getattr(tables, f"table_s{n}") for n in (7, 8, 9)},
+    "figure1": figures.figure1,
     "figure2": figures.figure2,
     "figure3": figures.figure3,
     "claim": tables.claim,
@@ -28,7 +29,7 @@ def main(target: str, *models: str, output: Path = RUNS / "mao") -> None:
     Parameters
     ----------
     target
-        table1 to table8, table-s7 to table-s9, figure2, figure3, claim, or all.
+        table1 to table8, table-s7 to table-s9, figure1 to figure3, claim, or all.
     models
         Bundles, or sweeps' folders. Where some have been transferred to PDB and some not, each
         table takes those that the paper's does.

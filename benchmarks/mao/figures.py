@@ -1,15 +1,46 @@
-"""The paper's Figures 2 and 3."""
+"""The paper's Figures 1 to 3."""
 
+import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 from benchmarks.mao import quoted
 from benchmarks.mao.subjects import Subject, type_of
 from benchmarks.mao.tables import by_type
-from stemfold import load_records
-from stemfold.scoring import summarise
+from stemfold import Predictor, draw, load_records
+from stemfold.scoring import compare, summarise
+
+_EXAMPLES = {
+    "bpRNA_RFAM_1243": "tRNA",
+    "bpRNA_RFAM_24262": "snRNA",
+    "bpRNA_RFAM_38453": "group II intron",
+    "bpRNA_RFAM_8591": "purine riboswitch",
+}
+
+
+def figure1(models: Sequence[Subject]) -> Figure:
+    """The paper's four RNAs of TS0, as labelled and as predicted with default settings."""
+    records = [record for record in load_records("TS0") if record.name in _EXAMPLES]
+    predictors = {model.name: Predictor(model.bundle.model()) for model in models}
+    predictors["RNAfold"] = Predictor("turner2004", decoder="best")
+    shape = max(1, len(records)), 1 + len(predictors)
+    figure = Figure(figsize=(4.5 * shape[1], 4.5 * shape[0]), layout="constrained")
+    for record, row in zip(records, figure.subplots(*shape, squeeze=False), strict=False):
+        drawn = [replace(record, name=f"{_EXAMPLES[record.name]}, native")]
+        for name, predictor in predictors.items():
+            made = predictor.fold(record).record
+            f1 = compare(record, made.known_pairs).scores().f1
+            drawn.append(replace(made, name=f"{name}, F1 {f1:.2f}"))
+        for axes, each in zip(row, drawn, strict=True):
+            axes.imshow(imread(io.BytesIO(draw(each).content("png"))))
+            axes.set_anchor("N")
+            axes.set_axis_off()
+    figure.suptitle("Figure 1. Native and predicted structures, coloured by element")
+    return figure
 
 
 def figure2(models: Sequence[Subject]) -> Figure:

@@ -2,28 +2,28 @@
 
 import json
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from stemfold import evaluation, formats
-from stemfold.cli.options import Folding, Writing
-from stemfold.cli.output import write_all
+from stemfold.cli.destinations import destination, refuse_input
+from stemfold.cli.options import FOLDING, WRITING, Folding, Writing
+from stemfold.cli.output import progress, write_all
 from stemfold.constraints import ConstraintStyle
 from stemfold.datasets import load_records
 from stemfold.decoders import BEST
 from stemfold.errors import StemfoldError
-from stemfold.formats import OutputFormat
+from stemfold.formats import OutputFormat, tables
 from stemfold.formats.sources import STDIN
 from stemfold.models.stored import Stored
 from stemfold.prediction import Prediction
 from stemfold.records import Record, within
+from stemfold.report import reporting
 from stemfold.scoring import convention_named
-
-_FOLDING, _WRITING = Folding(), Writing()
 
 
 def fold(
@@ -31,9 +31,9 @@ def fold(
     sequence: list[str] | None = None,
     constraints: Annotated[bool, Parameter(alias="-C")] = False,
     constraint_style: ConstraintStyle | None = None,
-    folding: Folding = _FOLDING,
-    format: OutputFormat = "dbn",
-    writing: Writing = _WRITING,
+    folding: Folding = FOLDING,
+    format: OutputFormat | Literal["tsv"] = "dbn",
+    writing: Writing = WRITING,
 ) -> int:
     """Predict structures.
 
@@ -48,7 +48,7 @@ def fold(
     constraint_style
         Whose constraint lines they are: in RNAfold's a dot is free, in CentroidFold's unpaired.
     format
-        What to write.
+        What to write. tsv is a table of each base's probabilities.
     """
     writing.check(folding, format)
     if constraint_style and not constraints:
@@ -70,17 +70,17 @@ def fold(
     render = partial(
         Prediction.render, format=format, energy=writing.energy, posteriors=writing.posteriors
     )
-    inputs = [*files, *filter(None, [folding.aux])]
-    return write_all(predictor.fold_all(rnas, folding.jobs), render, writing.output, inputs)
+    inputs = [*files, *folding.inputs]
+    return _write(predictor.fold_all(rnas, folding.jobs), render, format, writing, inputs)
 
 
 def consensus(
     *alignments: str,
     rows: bool = False,
     covariation: Annotated[bool, Parameter(negative="--no-covariation")] = True,
-    folding: Folding = _FOLDING,
-    format: OutputFormat | Literal["stockholm"] = "dbn",
-    writing: Writing = _WRITING,
+    folding: Folding = FOLDING,
+    format: OutputFormat | Literal["tsv", "stockholm"] = "dbn",
+    writing: Writing = WRITING,
 ) -> int:
     """Predict the common structure of aligned sequences.
 
@@ -99,8 +99,8 @@ def consensus(
     writing.check(folding, format)
     if not alignments:
         raise StemfoldError('give an alignment, or "-" for standard input')
-    if rows and (format == "stockholm" or writing.posteriors is not None):
-        raise StemfoldError("--rows cannot apply to Stockholm or to --posteriors")
+    if rows and (format in ("stockholm", "tsv") or writing.posteriors is not None):
+        raise StemfoldError("--rows cannot apply to Stockholm, to tsv or to --posteriors")
     if writing.energy and not rows:
         raise StemfoldError("a consensus has no energy of its own: add --rows")
     predictor = folding.predictor(covariation=covariation)
@@ -110,19 +110,19 @@ def consensus(
     def render(prediction: Prediction) -> str:
         if format == "stockholm":
             return prediction.render_stockholm()
-        if rows:
+        if rows and format != "tsv":
             return prediction.render_rows(format, energy=writing.energy)
         return prediction.render(format, posteriors=writing.posteriors)
 
     found = predictor.fold_all(chain(*map(formats.scan_alignments, alignments)), folding.jobs)
-    return write_all(found, render, writing.output, alignments)
+    return _write(found, render, format, writing, [*alignments, *folding.inputs])
 
 
 def evaluate(
     references: str,
     /,
     *,
-    folding: Folding = _FOLDING,
+    folding: Folding = FOLDING,
     predictions: str | None = None,
     convention: str = "headline",
     min_length: int = 1,
@@ -147,7 +147,7 @@ def evaluate(
         What to write.
     """
     convention_named(convention)
-    if predictions is not None and folding != _FOLDING:
+    if predictions is not None and folding != FOLDING:
         raise StemfoldError("--predictions are scored as they are: drop the options for folding")
     predictor = folding.predictor() if predictions is None else None
     records = within(load_records(references), min_length, max_length)
@@ -155,8 +155,10 @@ def evaluate(
         raise StemfoldError(f"{references} has no record of such a length")
     method: dict[str, object] = {"predictions": predictions}
     if predictor:
-        result = evaluation.evaluate(records, predictor, folding.jobs)
+        with progress(len(records)) as advance:
+            result = evaluation.evaluate(records, predictor, folding.jobs, advance)
         method = {"model": predictor.model.name, "decoder": predictor.decoder}
+        method |= {"templates": " ".join(folding.templates)} if folding.templates else {}
         if predictor.decoder != BEST:
             cutoffs = predictor.cutoffs or predictor.model.cutoffs
             method["cutoff"] = "auto" if predictor.auto else cutoffs[0]
@@ -167,14 +169,14 @@ def evaluate(
         print(json.dumps(summary))
     else:
         for name, value in summary.items():
-            print(f"{name:18}{value:.4f}" if isinstance(value, float) else f"{name:18}{value}")
+            print(f"{name:20}{value:.4f}" if isinstance(value, float) else f"{name:20}{value}")
     return 0
 
 
 def convert(
     *files: str,
     format: OutputFormat = "dbn",
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Annotated[str | None, Parameter(alias="-o")] = None,
 ) -> int:
     """Write structures in another format.
 
@@ -185,9 +187,36 @@ def convert(
     format
         What to write.
     output
-        A file to write in place of standard output.
+        A file to write in place of standard output, or a folder (ending in "/") of a file each.
     """
     if not files:
         raise StemfoldError('there is nothing to convert: give a file, or "-" for standard input')
     records = chain(*map(formats.scan, files))
-    return write_all(records, partial(formats.render, format=format), output, files)
+    render = partial(formats.render, format=format)
+    return write_all(records, render, destination(output, files, format), output)
+
+
+def _write(
+    results: Iterable[Prediction | StemfoldError],
+    render: Callable[[Prediction], str],
+    format: str,
+    writing: Writing,
+    inputs: list[str],
+) -> int:
+    ending, heading = {"stockholm": "sto"}.get(format, format), ""
+    if format == "tsv":
+        heading = tables.BASES_HEADING if writing.posteriors is None else tables.PAIRS_HEADING
+    elif format == "dbn" and writing.posteriors is not None:
+        ending = "txt"
+    place = destination(writing.output, inputs, ending, heading.encode())
+    if writing.report is None:
+        return write_all(results, render, place, writing.output)
+    refuse_input(writing.report, inputs)
+    with reporting(writing.report) as add:
+
+        def reported() -> Iterator[Prediction | StemfoldError]:
+            for result in results:
+                add(result)
+                yield result
+
+        return write_all(reported(), render, place, writing.output)

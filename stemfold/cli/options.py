@@ -22,8 +22,12 @@ class Folding:
     Parameters
     ----------
     model
-        loglinear (the default), contrafold, eternafold, turner1999, turner2004, andronescu2007,
-        alifold, a bundle's folder or a file of CONTRAfold weights. Repeat it for a mixture.
+        typed (the default), typed-pdb, loglinear, contrafold, eternafold, turner1999, turner2004,
+        andronescu2007, alifold, a bundle's folder or a file of CONTRAfold weights. Repeat it for
+        a mixture.
+    templates
+        Known structures for a typed model to draw on: a file, folder or archive, or a data set's
+        name. May be repeated.
     weight
         A weight for each model of a mixture.
     aux
@@ -47,6 +51,7 @@ class Folding:
     """
 
     model: list[str] | None = None
+    templates: list[str] | None = None
     weight: Annotated[list[float] | None, Parameter(alias="-w")] = None
     aux: str | None = None
     decoder: str | None = None
@@ -56,6 +61,11 @@ class Folding:
     canonical: bool = False
     max_dist: int | None = None
     jobs: Annotated[int | None, Parameter(alias="-j")] = None
+
+    @property
+    def inputs(self) -> list[str]:
+        """What these options may read, and so must not be written over."""
+        return [*(self.model or ()), *(self.templates or ()), *filter(None, [self.aux])]
 
     def predictor(self, **more: Any) -> Predictor:
         """The predictor that these options describe."""
@@ -69,6 +79,7 @@ class Folding:
         ]
         return Predictor(
             model,
+            templates=self.templates,
             weights=self.weight,
             decoder=self.decoder or ("mea" if self.mea else DEFAULT_DECODER),
             gamma="auto" if self.gamma == ["auto"] else gamma,
@@ -87,7 +98,9 @@ class Writing:
     Parameters
     ----------
     output
-        A file to write in place of standard output.
+        A file to write in place of standard output, or a folder (ending in "/") of a file each.
+    report
+        Also write one self-contained HTML page, with pictures.
     energy
         Add the Turner 2004 free energy, in kcal/mol. It needs ViennaRNA.
     posteriors
@@ -95,7 +108,8 @@ class Writing:
         beside it.
     """
 
-    output: Annotated[Path | None, Parameter(alias="-o")] = None
+    output: Annotated[str | None, Parameter(alias="-o")] = None
+    report: str | None = None
     energy: bool = False
     posteriors: float | None = None
 
@@ -105,12 +119,29 @@ class Writing:
             vienna.library()
         if self.posteriors is not None and not 0 <= self.posteriors < 1:
             raise StemfoldError("--posteriors must be at least 0 and below 1")
+        if self.report is not None:
+            if (
+                Path(self.report).suffix.lower() not in (".html", ".htm")
+                or self.report == self.output
+            ):
+                raise StemfoldError("--report needs a name of its own that ends in .html")
+            if folding.decoder == "cutoff":
+                raise StemfoldError("--decoder cutoff gives no structure for --report to draw")
         if format == "json":
             return
+        if format == "tsv" and (
+            self.energy or len(folding.gamma or folding.cutoff or ()) > 1 or folding.gamma == ["-1"]
+        ):
+            raise StemfoldError("--format tsv has no column for an energy or a gamma: use json")
         decoding = folding.decoder, folding.mea, folding.gamma, folding.cutoff, folding.canonical
-        if self.posteriors is not None and (format != "dbn" or self.energy or any(decoding)):
+        if self.posteriors is not None and (
+            format not in ("dbn", "tsv") or self.energy or any(decoding)
+        ):
             raise StemfoldError("--posteriors writes no structure: for both, use --format json")
         if folding.decoder == "cutoff":
             raise StemfoldError(
                 "--decoder cutoff can give a base several partners: only --format json holds that"
             )
+
+
+FOLDING, WRITING = Folding(), Writing()

@@ -1,72 +1,116 @@
-"""Results go to standard output or a file, and everything else to standard error."""
+"""Results go to their destination, and everything else to standard error."""
 
+import logging
 import sys
+import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Protocol, TypeVar
 
+from stemfold.cli.destinations import Put
 from stemfold.errors import Notice, StemfoldError
-from stemfold.files import replacing
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
 
 Item = TypeVar("Item")
+Result = TypeVar("Result", bound=_Named)
+
+_PATIENCE = 0.7  # seconds before a progress bar is worth its import
 
 
-def complain(error: BaseException) -> None:
+def complain(error: object) -> None:
     """Report one error."""
     print(f"stemfold: error: {error}", file=sys.stderr)
+
+
+def notify(message: object, *_: object, **__: object) -> None:
+    """Say something that is no error."""
+    print(f"stemfold: notice: {message}", file=sys.stderr)
+
+
+class _Notifier(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notify(record.getMessage())
 
 
 @contextmanager
 def notices_on_stderr() -> Iterator[None]:
     """Show each warning as one line, without Python's file and source."""
-
-    def show(message: Warning | str, *_: object, **__: object) -> None:
-        print(f"stemfold: notice: {message}", file=sys.stderr)
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", Notice)
-        warnings.showwarning = show
-        yield
+    handler = _Notifier()
+    logging.getLogger("stemfold").addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", Notice)
+            warnings.showwarning = notify
+            yield
+    finally:
+        logging.getLogger("stemfold").removeHandler(handler)
 
 
 def write_all(
-    items: Iterable[Item | StemfoldError],
-    render: Callable[[Item], str],
-    output: Path | None,
-    inputs: Sequence[str],
+    items: Iterable[Result | StemfoldError],
+    render: Callable[[Result], str | bytes],
+    destination: AbstractContextManager[Put],
+    output: str | None,
 ) -> int:
     """Write the good items and report the bad ones; give the number of bad ones."""
     written = failures = 0
-    with _destination(output, inputs) as stream:
+    with destination as put, progress(quiet=output is None and sys.stdout.isatty()) as advance:
         for item in items:
             try:
                 if isinstance(item, StemfoldError):
                     raise item
-                stream.write(render(item).encode("utf-8", "surrogateescape"))
+                made = render(item)
+                put(
+                    item.name,
+                    made.encode("utf-8", "surrogateescape") if isinstance(made, str) else made,
+                )
                 written += 1
             except StemfoldError as error:
                 complain(error)
                 failures += 1
-            if stream.isatty():
-                stream.flush()
+            advance()
         if output and failures and not written:
             raise StemfoldError(f"there is no result, so {output} was not written")
     return failures
 
 
 @contextmanager
-def _destination(output: Path | None, inputs: Sequence[str]) -> Iterator[IO[bytes]]:
-    if output is None or str(output) in {"-", "/dev/stdout"}:
-        yield sys.stdout.buffer
-    elif output.is_dir():
-        raise StemfoldError(f"{output} is a folder: give -o a file name")
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as device:
-            yield device
-    elif output.exists() and any(Path(p).exists() and output.samefile(p) for p in inputs):
-        raise StemfoldError(f"{output} is an input too: give -o another name")
-    else:
-        with replacing(output) as draft, draft.open("wb") as stream:
-            yield stream
+def progress(total: int | None = None, quiet: bool = False) -> Iterator[Callable[[], None]]:
+    """Give a function to call after each record. On a terminal, a slow job gets a bar."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    started, done, shown = time.monotonic(), 0, list[Callable[[int], None]]()
+    with ExitStack() as stack:
+
+        def advance() -> None:
+            nonlocal done
+            done += 1
+            if not shown and time.monotonic() - started > _PATIENCE:
+                shown.append(stack.enter_context(_bar(total)))
+            for show in shown:
+                show(done)
+
+        yield advance
+
+
+@contextmanager
+def _bar(total: int | None) -> Iterator[Callable[[int], None]]:
+    from rich import console, progress
+
+    counted = progress.TextColumn(
+        "{task.completed:,} records" + (f" of {total:,}" if total else "")
+    )
+    columns = progress.BarColumn(), counted, progress.TimeElapsedColumn()
+    terminal = console.Console(file=sys.stderr)
+    with progress.Progress(
+        *columns, console=terminal, transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.update(task, completed=done)

@@ -28,7 +28,7 @@ def load_set(name: str) -> list[Record]:
     entry = _entry(name)
     if isinstance(entry, DerivedSet):
         derived = (entry.derive(record) for source in entry.sources for record in load_set(source))
-        return [record for record in derived if record is not None]
+        return list({record.name: record for record in derived if record is not None}.values())
     return list(entry.archive.load(name, lambda p: _verified(p, entry, p.stat().st_mtime_ns)))
 
 

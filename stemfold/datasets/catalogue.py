@@ -91,6 +91,7 @@ SETS: dict[str, DataSet | DerivedSet] = {
     "VLU": DerivedSet(
         _BPRNA, ("TR0", "VL0"), 1121, lambda r: r if family_of(r.name).unseen else None
     ),
+    "VL0+VLU": DerivedSet(_BPRNA, ("VL0", "VLU"), 2301, lambda r: r),
     "TR0-seen": DerivedSet(
         _BPRNA, ("TR0",), 9813, lambda r: None if family_of(r.name).unseen else r
     ),

@@ -73,13 +73,14 @@ def layered(probabilities: PairProbabilities, rules: Rules) -> Pairs:
     if rules.must_pair is None:
         probabilities = probabilities.pruned(rules.cutoffs.nested)
     pairs = layer = centroid(probabilities, rules)
-    rest, free = probabilities.pruned(max(rules.cutoffs)), np.ones(probabilities.length, bool)
+    knots = max(rules.cutoffs.nested, rules.cutoffs.knots)
+    rest, free = probabilities.pruned(knots), np.ones(probabilities.length, bool)
     for _ in OPENING[1:]:
         free[np.array(layer, np.int64)] = False
         rest = rest.where(free[rest.i] & free[rest.j])
         if not layer or not len(rest.p):
             break
-        layer = centroid(rest, Rules.at(max(rules.cutoffs), rules.min_span))
+        layer = centroid(rest, Rules.at(knots, rules.min_span))
         pairs += layer
     return tuple(sorted(pairs))
 

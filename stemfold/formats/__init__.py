@@ -1,15 +1,16 @@
 """Records from files, whose format is told by content, and records as text."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from stemfold.alignment import Alignment
 from stemfold.errors import StemfoldError
-from stemfold.formats import alignments, columns, dotbracket, jsonl, pairlist, posteriors
-from stemfold.formats.sources import Line, TextFile, text_files
+from stemfold.formats import alignments, columns, dotbracket, jsonl, pairlist, posteriors, tables
+from stemfold.formats.sources import LARGEST, Line, TextFile, text_files
 from stemfold.probabilities import PairProbabilities
 from stemfold.records import Record
 
@@ -22,7 +23,7 @@ _WRITERS: dict[str, Callable[[Record], str]] = {
     "bpseq": columns.render_bpseq,
     "json": jsonl.render,
 }
-_LINES_TO_TELL_BY = 50
+_LINES_TO_TELL_BY, _TELLING = 50, 100_000  # and the characters of each
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class _Reader(Generic[Item]):
 
     blocks: Callable[[Iterable[Line]], Iterator[list[Line]]]
     parse: Callable[[list[Line], TextFile], Iterator[Item]]
+    largest: int = 10_000_000  # characters in a block
 
 
 def read(path: str | Path) -> list[Record]:
@@ -45,7 +47,7 @@ def read_alignments(path: str | Path) -> list[Alignment]:
 
 def read_posteriors(path: str | Path) -> list[tuple[Record, PairProbabilities]]:
     """The sequences and probabilities that ``--posteriors`` wrote."""
-    reader = _Reader(posteriors.blocks, posteriors.parse)
+    reader = _Reader(posteriors.blocks, posteriors.parse, sys.maxsize)
     return [checked(item) for item in _scan(path, lambda _: reader)]
 
 
@@ -67,7 +69,7 @@ def scan(path: str | Path, *, constraints: bool = False) -> Iterator[Record | St
 
 def scan_alignments(path: str | Path) -> Iterator[Alignment | StemfoldError]:
     """Stream the alignments at ``path``, with an error for each bad one."""
-    return _scan(path, lambda _: _Reader(alignments.blocks, alignments.parse))
+    return _scan(path, lambda _: _Reader(alignments.blocks, alignments.parse, LARGEST))
 
 
 def scan_file(file: TextFile) -> Iterator[Record | StemfoldError]:
@@ -93,12 +95,24 @@ def _scan_file(
 ) -> Iterator[Item | StemfoldError]:
     try:
         lines = file.lines()
-        head = list(islice(lines, _LINES_TO_TELL_BY))
+        head = list(_head(lines))
         if any("\0" in line.text for line in head):
             raise file.error(head[0], "this is not UTF-8 text: save it as plain text in UTF-8")
-        reader, empty = choose([line.text for line in head]), True
-        for block in reader.blocks(chain(head, lines)):
-            empty = False
+        reader, empty, size = choose([line.text[:_TELLING] for line in head]), True, 0
+
+        def measured() -> Iterator[Line]:
+            nonlocal size
+            for line in chain(head, lines):
+                size += len(line.text)
+                if size > reader.largest:
+                    cause = (
+                        f"a record is over {reader.largest:,} characters long, which is the limit"
+                    )
+                    raise file.error(line, f"{cause}; the rest of the file is not read")
+                yield line
+
+        for block in reader.blocks(measured()):
+            empty, size = False, 0
             try:
                 yield from reader.parse(block, file)
             except StemfoldError as error:
@@ -107,6 +121,13 @@ def _scan_file(
             raise StemfoldError(f"{file.label}: there are no records in it")
     except StemfoldError as error:
         yield error
+
+
+def _head(lines: Iterator[Line]) -> Iterator[Line]:
+    for line in islice(lines, _LINES_TO_TELL_BY):
+        yield line
+        if len(line.text) > _TELLING:
+            return
 
 
 def render(record: Record, format: OutputFormat = "dbn") -> str:
@@ -125,9 +146,11 @@ def render(record: Record, format: OutputFormat = "dbn") -> str:
 def _reader(texts: list[str]) -> _Reader[Record]:
     body = [text for text in texts if not text.startswith(("#", ";"))]
     if texts and alignments.HEADER.match(texts[0]):
-        return _Reader(alignments.blocks, alignments.parse_rows)
+        return _Reader(alignments.blocks, alignments.parse_rows, LARGEST)
     if body and body[0].startswith("{"):
         return _Reader(jsonl.blocks, jsonl.parse)
+    if any(map(tables.has_heading, takewhile(lambda text: text[0] != ">", texts))):
+        return _Reader(tables.blocks, tables.parse)
     if any(map(columns.CT_ROW.fullmatch, body)):
         return _Reader(columns.ct_blocks, columns.parse_ct)
     if any(map(columns.BPSEQ_ROW.fullmatch, body)):

@@ -14,6 +14,7 @@ _CT_HEADER = re.compile(
     r"(\d+)(?:\s+(?:energy|dG)\s*=\s*\S+(?:\s+\[initially[^\]]*\])?)?(?:\s+(.*))?",
     re.IGNORECASE,
 )
+_SFOLD_HEADER = re.compile(r"Structure\s+(\d+)(?:\s+[-+.\dEe]+)*")
 _BPSEQ_NAME = re.compile(r"(?:#\s*Name:|Filename:|[#>])\s*(.+)")
 
 
@@ -33,8 +34,14 @@ def ct_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def parse_ct(block: list[Line], file: TextFile) -> Iterator[Record]:
-    """One structure, named by its title without the energy."""
+    """One structure, named by its title without the energy. Sfold gives only a number."""
     header, *rows = block
+    for row in rows[1:]:
+        if CT_ROW.fullmatch(row.text) and row.text.split()[2] == "0":
+            raise file.error(row, "a second strand begins here, and stemfold takes one")
+    if sampled := _SFOLD_HEADER.fullmatch(header.text):
+        yield _record(f"{file.stem} {sampled[1]}", header, rows, CT_ROW, file)
+        return
     match = _CT_HEADER.fullmatch(header.text)
     if match is None or _is_first(header, CT_ROW):
         raise file.error(header, "a CT structure must begin with a line that gives its length")

@@ -16,6 +16,7 @@ _STRUCTURE = re.compile(r"\.+(\s|$)|\S*[()\[\]{}<>]")
 _BRACKETS_ONLY = re.compile(r">[.()\[\]{}<>]\S*(\s.*)?|>[a-zA-Z]*[.()\[\]{}<>]{2}\S*|>")
 _ENSEMBLE = re.compile(r"\S+\s+(\[ *-?\d.*\]|\{ *-?\d.*\})$|frequency of mfe|free energy of")
 _LAYOUT = re.compile(r"^5['′’]-?|-?3['′’]$|(?<!\S)\d+(?!\S)|\s")
+_UNHEADED = "is this a table? Head one of its columns 'sequence'"
 _WRAP_WIDTHS = (50, 60, 70, 80)
 
 
@@ -106,14 +107,24 @@ def render(record: Record) -> str:
         raise record.error(error) from None
 
 
+def bare_letters(text: str) -> str:
+    """A pasted sequence without its spaces, position numbers and marked ends.
+
+    >>> bare_letters("5'-GGGAA ACCC 9")
+    'GGGAAACCC'
+    """
+    return text if text.isalpha() else _LAYOUT.sub("", text)
+
+
 def _sequence(lines: list[Line], name: str, file: TextFile) -> str:
     parts = []
     for line in lines:
-        letters = line.text if line.text.isalpha() else _LAYOUT.sub("", line.text)
+        letters = bare_letters(line.text)
         try:
             check_letters(letters)
         except StemfoldError as error:
-            raise file.error(line, f"record {name!r}: {error}") from None
+            cause = _UNHEADED if re.search(r"\w[,;\t]\W*\w", line.text) else error
+            raise file.error(line, f"record {name!r}: {cause}") from None
         parts.append(letters)
     return "".join(parts)
 

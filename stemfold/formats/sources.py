@@ -18,16 +18,19 @@ from xopen import xopen
 from stemfold.errors import FormatError, StemfoldError
 
 STDIN = "-"
+LARGEST = 50_000_000
+"""The most characters of an alignment. No line is read further than that."""
 UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 
 Opener = Callable[[], IO[bytes]]
 
 
 class Line(NamedTuple):
-    """A line's 1-based number, and its text without surrounding space."""
+    """A line's 1-based number, its text without surrounding space, and the tabs before that."""
 
     number: int
     text: str
+    indent: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,10 @@ class TextFile:
         try:
             with self.opener() as raw, xopen(raw, "rb", threads=0) as stream:
                 text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
-                for number, line in enumerate(text, 1):
+                for number, line in enumerate(iter(partial(text.readline, LARGEST + 1), ""), 1):
                     if stripped := line.strip():
-                        yield Line(number, stripped)
+                        tabs = line[: line.index(stripped[0])] if line[0] == "\t" else ""
+                        yield Line(number, stripped, tabs)
         except UNREADABLE as error:
             raise _unreadable(self.label, error) from None
 

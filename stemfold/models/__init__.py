@@ -18,7 +18,7 @@ __all__ = ["DEFAULT_MODEL", "MODELS", "Bundle", "Limits", "Model", "ModelSource"
 
 ModelSource = Model | str | Path | Sequence[Model | str | Path] | None
 
-DEFAULT_MODEL = "loglinear"
+DEFAULT_MODEL = "typed"
 SHIPPED = Path(__file__).with_name("bundles")
 
 _ETERNAFOLD = (
@@ -46,8 +46,12 @@ def _from_weights(path: Path, ambiguous: bool = False) -> Model:
     with text_files(path) as files:
         if len(files) != 1:
             raise StemfoldError(f"{path} is no file of weights: unpack it")
-        values = weights.parse(files[0].lines(), str(path))
+        values = weights.parse((line[:2] for line in files[0].lines()), str(path))
     return LogLinear(values, ambiguous=ambiguous)
+
+
+def _shipped(name: str) -> Model:
+    return Bundle.open(SHIPPED / name).model()
 
 
 def _published(name: str, ambiguous: bool) -> Model:
@@ -63,7 +67,7 @@ def _published(name: str, ambiguous: bool) -> Model:
 
 # The cutoffs are those of `python -m benchmarks.hamada cutoffs`; a bundle holds its own.
 MODELS: dict[str, tuple[Callable[[], Model], Cutoffs | None]] = {
-    "loglinear": (lambda: Bundle.open(SHIPPED / "loglinear").model(), None),
+    **{name: (partial(_shipped, name), None) for name in ("typed", "typed-pdb", "loglinear")},
     "contrafold": (partial(_published, "contrafold", True), Cutoffs(0.2, 0.9)),
     "eternafold": (partial(_published, "eternafold", False), Cutoffs(0.3, 0.9)),
     "turner1999": (partial(McCaskill, "Turner1999"), Cutoffs(0.6, 0.9)),

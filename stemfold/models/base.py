@@ -2,18 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from stemfold.alignment import Alignment
 from stemfold.constraints import Constraint
 from stemfold.errors import StemfoldError
 from stemfold.probabilities import Cutoffs, PairProbabilities
+from stemfold.records import Record
 from stemfold.structure import MIN_SPAN, Pairs
 
 _ABILITIES = {
     "best": "single best structure",
     "constraints": "hard constraints",
     "span": "maximum span",
+    "templates": "templates",
 }
 
 
@@ -41,6 +44,8 @@ class Model(ABC):
     max_length: int
     full_span_up_to: int | None = None
     uses_covariation = False
+    trained_on: Callable[[], frozenset[int] | None] = staticmethod(lambda: None)
+    """Gives the digests of its training sequences and templates, where they are known."""
 
     def probabilities(self, sequence: str, limits: Limits = NO_LIMITS) -> PairProbabilities:
         """The pair probabilities of a sequence of nucleotide letters."""
@@ -61,6 +66,10 @@ class Model(ABC):
     def best_consensus(self, alignment: Alignment, limits: Limits = NO_LIMITS) -> Pairs:
         """An alignment's single best structure, which a mean over rows does not have."""
         raise StemfoldError(f"{self.name} has no single best structure for an alignment")
+
+    def with_templates(self, records: Sequence[Record]) -> "Model":
+        """A model that also knows these labelled records. This one stays as it is."""
+        raise StemfoldError(f"{self.name} has no {_ABILITIES['templates']}")
 
     def require(self, ability: str) -> None:
         """Refuse, by name, what the model lacks."""
@@ -87,4 +96,14 @@ class Model(ABC):
         if not sequence:
             return PairProbabilities.empty(len(row))
         found = self.probabilities(sequence, limits)
-        return PairProbabilities(len(row), columns[found.i], columns[found.j], found.p)
+        matches = found.matches and tuple(
+            m._replace(first=int(columns[m.first]), stop=int(columns[m.stop - 1]) + 1)
+            for m in found.matches
+        )
+        return PairProbabilities(len(row), columns[found.i], columns[found.j], found.p, matches)
+
+
+def union_if_known(parts: Sequence[frozenset[int] | None]) -> frozenset[int] | None:
+    """The union of sets of digests, unless one of them is unknown."""
+    known = [part for part in parts if part is not None]
+    return frozenset().union(*known) if len(known) == len(parts) else None

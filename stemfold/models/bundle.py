@@ -1,6 +1,7 @@
 """A trained model as a folder: ``manifest.json`` and the networks or weights that it names."""
 
 import hashlib
+import io
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -8,16 +9,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from stemfold.errors import StemfoldError
 from stemfold.files import read_json, replacing, write_json
-from stemfold.models.base import Model
+from stemfold.models.base import Model, union_if_known
 from stemfold.models.combined import ByLength, Mixture, interval_of
-from stemfold.models.network import Network
+from stemfold.models.network import Graph, Network
 from stemfold.probabilities import Cutoffs
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 is this one without typed members, ``sequences`` and the cutoffs' ``follow``."""
 MANIFEST = "manifest.json"
-LOGLINEAR = "loglinear"
+LOGLINEAR, TYPED = "loglinear", "typed"
+_ENDINGS = {"2drna": ".onnx", LOGLINEAR: ".params", TYPED: ".npz"}
+_SEQUENCES = "sequences.npy"
 
 Tuner = Callable[["Bundle"], Cutoffs]
 
@@ -34,8 +40,8 @@ class Member:
 
     @property
     def file(self) -> str:
-        """Its file in the bundle: log-linear weights as text, or an ONNX graph."""
-        return self.sha256[:16] + (".params" if self.network["kind"] == LOGLINEAR else ".onnx")
+        """Its file in the bundle: an ONNX graph, log-linear weights as text, or both with types."""
+        return self.sha256[:16] + _ENDINGS[self.network["kind"]]
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,16 @@ class Route:
 
 @dataclass(frozen=True)
 class Bundle:
-    """A bundle's manifest. ``training_sets`` maps fingerprints to names, ancestors' included."""
+    """A bundle's manifest. ``training_sets`` maps fingerprints to names, ancestors' included.
+
+    ``sequences`` is the checksum of the list of their sequences' digests, if the bundle has one.
+    """
 
     path: Path
     routes: tuple[Route, ...]
     cutoffs: Cutoffs
     training_sets: dict[str, str] = field(default_factory=dict)
+    sequences: str | None = None
 
     @classmethod
     def open(cls, path: str | Path) -> "Bundle":
@@ -64,7 +74,7 @@ class Bundle:
         try:
             manifest = read_json(path / MANIFEST)
             version = manifest["format_version"]
-            if version == FORMAT_VERSION:
+            if version in range(1, FORMAT_VERSION + 1):
                 return cls._parse(path, manifest)
         except (KeyError, TypeError, ValueError) as error:
             raise StemfoldError(f"{path / MANIFEST} is damaged: {error!r}") from None
@@ -78,12 +88,14 @@ class Bundle:
         )
         if not routes or not all(route.members for route in routes):
             raise ValueError("a route has no members")
-        if unknown := {m.network["kind"] for r in routes for m in r.members} - {"2drna", LOGLINEAR}:
+        if unknown := {m.network["kind"] for r in routes for m in r.members} - _ENDINGS.keys():
             raise ValueError(f"a member is of the unknown kind {unknown.pop()}")
         cutoffs = Cutoffs(**manifest["cutoffs"])
-        if not (0 < cutoffs.nested < 1 and 0 < cutoffs.knots <= 1):
+        if not (0 < cutoffs.nested < 1 and 0 < cutoffs.knots <= 1 and 0 <= cutoffs.follow <= 1):
             raise ValueError("a cutoff is not between 0 and 1")
-        return cls(path, routes, cutoffs, dict(manifest["training_sets"]))
+        return cls(
+            path, routes, cutoffs, dict(manifest["training_sets"]), manifest.get("sequences")
+        )
 
     @property
     def members(self) -> list[Member]:
@@ -102,11 +114,20 @@ class Bundle:
 
     def content(self, member: Member) -> bytes:
         """A member's file."""
-        path = self.path / member.file
+        return self._checked(member.file, member.sha256)
+
+    def training_sequences(self) -> frozenset[int] | None:
+        """The ``Record.digest`` of every sequence that it was trained on, if that was recorded."""
+        if self.sequences is None:
+            return None
+        return frozenset(np.load(io.BytesIO(self._checked(_SEQUENCES, self.sequences))).tolist())
+
+    def _checked(self, file: str, sha256: str) -> bytes:
+        path = self.path / file
         if not path.is_file():
             raise DamagedBundleError(f"{path} is missing from the bundle")
         content = path.read_bytes()
-        if hashlib.sha256(content).hexdigest() != member.sha256:
+        if hashlib.sha256(content).hexdigest() != sha256:
             raise DamagedBundleError(f"{path} is damaged: its checksum is not the manifest's")
         return content
 
@@ -116,23 +137,38 @@ class Bundle:
         groups = [[models[member.sha256] for member in route.members] for route in self.routes]
         routed = [Mixture(group) if len(group) > 1 else group[0] for group in groups]
         model = ByLength([r.up_to for r in self.routes], routed) if len(routed) > 1 else routed[0]
-        model.cutoffs = self.cutoffs
+        model.cutoffs, model.trained_on = self.cutoffs, self.training_sequences
         return model
 
     def _member_model(self, member: Member) -> Model:
+        if member.network["kind"] == TYPED:
+            from stemfold.models.typed.model import Typed
+
+            return Typed.unpacked(self.content(member))
         if member.network["kind"] != LOGLINEAR:
-            return Network(partial(self.content, member))
+            return Network(Graph(partial(self.content, member)))
         from stemfold.models.loglinear import LogLinear, weights  # numba is slow to import
 
         lines = self.content(member).decode().splitlines()
         return LogLinear(weights.parse(enumerate(lines, 1), member.file))
 
-    def _write(self, contents: Mapping[str, bytes], tune: Tuner | None = None) -> "Bundle":
+    def _write(
+        self,
+        contents: Mapping[str, bytes],
+        sequences: frozenset[int] | None,
+        tune: Tuner | None = None,
+    ) -> "Bundle":
         with replacing(self.path) as draft:
             draft.mkdir()
             for member in self.members:
                 (draft / member.file).write_bytes(contents[member.sha256])
-            bundle = replace(self, cutoffs=tune(replace(self, path=draft))) if tune else self
+            bundle = self
+            if sequences is not None:
+                np.save(draft / _SEQUENCES, np.array(sorted(sequences), np.uint64))
+                checksum = hashlib.sha256((draft / _SEQUENCES).read_bytes()).hexdigest()
+                bundle = replace(bundle, sequences=checksum)
+            if tune:
+                bundle = replace(bundle, cutoffs=tune(replace(bundle, path=draft)))
             fields = {name: value for name, value in asdict(bundle).items() if name != "path"}
             fields["cutoffs"] = bundle.cutoffs._asdict()
             write_json(draft / MANIFEST, {"format_version": FORMAT_VERSION, **fields})
@@ -152,11 +188,12 @@ def write_network(
     lineage: list[dict[str, Any]],
     cutoffs: Cutoffs,
     training_sets: dict[str, str],
+    sequences: frozenset[int] | None,
 ) -> Bundle:
     """Write a bundle of one network."""
     member = Member(hashlib.sha256(content).hexdigest(), network, recipe, lineage)
     routes = (Route(Network.max_length, (member,)),)
-    return Bundle(path, routes, cutoffs, training_sets)._write({member.sha256: content})
+    return Bundle(path, routes, cutoffs, training_sets)._write({member.sha256: content}, sequences)
 
 
 def write_combined(
@@ -173,4 +210,5 @@ def write_combined(
     sources = [part for group in parts.values() for part in group]
     contents = {member.sha256: part.content(member) for part in sources for member in part.members}
     training_sets = {key: name for part in sources for key, name in part.training_sets.items()}
-    return Bundle(path, routes, sources[0].cutoffs, training_sets)._write(contents, tune)
+    sequences = union_if_known([part.training_sequences() for part in sources])
+    return Bundle(path, routes, sources[0].cutoffs, training_sets)._write(contents, sequences, tune)

@@ -2,14 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from copy import copy
 from math import inf
 
 import numpy as np
 
 from stemfold.alignment import Alignment
 from stemfold.errors import StemfoldError
-from stemfold.models.base import NO_LIMITS, Limits, Model
+from stemfold.models.base import NO_LIMITS, Limits, Model, union_if_known
 from stemfold.probabilities import Cutoffs, PairProbabilities
+from stemfold.records import Record
 from stemfold.structure import Pairs
 
 
@@ -22,6 +24,18 @@ class _Composite(Model):
         self.uses_covariation = any(member.uses_covariation for member in members)
         spans = [member.full_span_up_to for member in members if member.full_span_up_to]
         self.full_span_up_to = min(spans) if spans and "span" in self.abilities else None
+        self.abilities |= {"templates"} & set().union(*(member.abilities for member in members))
+        self.trained_on = lambda: union_if_known([member.trained_on() for member in members])
+
+    def with_templates(self, records: Sequence[Record]) -> Model:
+        self.require("templates")
+        model, known = copy(self), frozenset(record.digest for record in records)
+        model.members = [
+            member.with_templates(records) if "templates" in member.abilities else member
+            for member in self.members
+        ]
+        model.trained_on = lambda: union_if_known([self.trained_on(), known])
+        return model
 
 
 class Mixture(_Composite):

@@ -109,7 +109,9 @@ class Rescoring(NamedTuple):
         belief = found.p.astype(np.float64)
         for coefficients in self.rounds:
             belief = logistic(candidates.features(belief) @ coefficients)
-        return PairProbabilities(found.length, found.i, found.j, belief.astype(np.float32))
+        return PairProbabilities(
+            found.length, found.i, found.j, belief.astype(np.float32), mean.matches
+        )
 
 
 def logistic(logits: Floats) -> Floats:
@@ -117,8 +119,13 @@ def logistic(logits: Floats) -> Floats:
     return (1 + np.tanh(logits / 2)) / 2
 
 
+def kind_of(mean: PairProbabilities) -> str:
+    """Which coefficients suit a mean: a type's word is worth more than a folding model's."""
+    return "matched" if mean.matches else "unmatched"
+
+
 @cache
-def shipped() -> Rescoring:
+def shipped(kind: str) -> Rescoring:
     """The coefficients that ``python -m benchmarks.hamada fit-covariation`` writes."""
-    stored = read_json(COEFFICIENTS)
+    stored = read_json(COEFFICIENTS)[kind]
     return Rescoring([np.array(each) for each in stored["rounds"]], Cutoffs(*stored["cutoffs"]))

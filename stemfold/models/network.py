@@ -1,8 +1,11 @@
 """A trained network, run by ONNX Runtime."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from stemfold.alphabet import encode
 from stemfold.models.base import Limits, Model
@@ -11,24 +14,34 @@ from stemfold.probabilities import PairProbabilities
 INPUT, OUTPUT = "bases", "probabilities"
 
 
-class Network(Model):
-    """An ONNX graph from base codes (L,) to probabilities (L, L), loaded when first needed.
+class Graph:
+    """An ONNX graph, loaded when first needed.
 
     It runs on the calling thread alone: batches are spread over cores by sequence.
     """
 
-    max_length = 3000  # memory grows with L², to some gigabytes here
-
-    def __init__(self, read_graph: Callable[[], bytes]) -> None:
-        self._read_graph = read_graph
+    def __init__(self, read: Callable[[], bytes]) -> None:
+        self._read = read
         self._session: Any = None
         self._loading = threading.Lock()
 
-    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities:
+    def run(self, inputs: Mapping[str, NDArray[Any]]) -> NDArray[np.float32]:
+        """Its probabilities."""
         with self._loading:
-            self._session = self._session or _session(self._read_graph())
-        (matrix,) = self._session.run([OUTPUT], {INPUT: encode(sequence)})
-        return PairProbabilities.from_dense(matrix)
+            self._session = self._session or _session(self._read())
+        return self._session.run([OUTPUT], inputs)[0]
+
+
+class Network(Model):
+    """A graph from base codes (L,) to probabilities (L, L)."""
+
+    max_length = 3000  # memory grows with L², to some gigabytes here
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities:
+        return PairProbabilities.from_dense(self._graph.run({INPUT: encode(sequence)}))
 
 
 def _session(graph: bytes) -> Any:

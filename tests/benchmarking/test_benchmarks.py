@@ -33,12 +33,13 @@ def test_all_of_maos_tables_and_figures_take_any_bundle(
     real_set, toy_bundle, tmp_path, monkeypatch
 ):
     small = {name: real_set(name)[::12] for name in ("TR0", "VL0", "TS0", "TS1_neat")}
+    small["TS0"] += [r for r in real_set("TS0") if r.name == "bpRNA_RFAM_1243"]
     for module in ("subjects", "tables", "figures"):
         monkeypatch.setattr(f"benchmarks.mao.{module}.load_records", small.__getitem__)
     monkeypatch.chdir(tmp_path)
     mao.main("all", str(toy_bundle), "loglinear")
-    assert len(list((tmp_path / "runs/mao").iterdir())) == 14
-    scores = evaluate(small["TS0"], Predictor(decoder="cutoff", cutoff=0.3)).scores()
+    assert len(list((tmp_path / "runs/mao").iterdir())) == 15
+    scores = evaluate(small["TS0"], Predictor("loglinear", decoder="cutoff", cutoff=0.3)).scores()
     text = (tmp_path / "runs/mao/table5.md").read_text()
     assert f"| loglinear | 0.3 | {scores.sty:.3f} | {scores.ppv:.3f} | {scores.mcc:.3f} |" in text
     assert "10 epochs on toy-train" in text and "2dRNA-LD (quoted)" in text

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,16 +17,16 @@ def pair(tmp_path_factory):
     import torch
 
     from lightning_modules.coupled import CoupledConfig
-    from lightning_modules.export import to_onnx
 
-    bundles = []
+    bundles, config = [], CoupledConfig(1, 4, 2, 0)
     for seed in range(2):
         torch.manual_seed(seed)
-        graph = to_onnx(CoupledConfig(1, 4, 2, 0).build())
+        graph = config.export(config.build())
         about = {
             "network": {"kind": "2drna"},
             "recipe": {},
             "lineage": [],
+            "sequences": frozenset({seed}),
             "training_sets": {str(seed): "set"},
         }
         bundles.append(
@@ -53,6 +54,19 @@ def test_members_are_averaged_and_lengths_routed(pair, tmp_path):
     assert len(list(combined.path.glob("*.onnx"))) == 2
 
 
+def test_a_bundle_of_format_1_opens_whole(pair, tmp_path):
+    old = shutil.copytree(pair[0].path, tmp_path / "old", ignore=shutil.ignore_patterns("*.npy"))
+    routes = json.loads((old / "manifest.json").read_text())["routes"]
+    cutoffs, sets = {"nested": 0.3, "knots": 0.5}, {"0": "set"}
+    manifest = {"format_version": 1, "routes": routes, "cutoffs": cutoffs, "training_sets": sets}
+    (old / "manifest.json").write_text(json.dumps(manifest))
+    opened = Bundle.open(old)
+    assert replace(opened, path=pair[0].path, sequences=pair[0].sequences) == pair[0]
+    np.testing.assert_array_equal(dense(opened, 20), dense(pair[0], 20))
+    assert write_combined(tmp_path / "new", {9: pair}).training_sequences() == {0, 1}
+    assert write_combined(tmp_path / "new", {9: [opened, pair[1]]}).training_sequences() is None
+
+
 def test_a_rewritten_bundle_is_loaded_afresh(pair, tmp_path):
     for source in pair:
         copy = write_combined(tmp_path / "b", {100: [source]})
@@ -62,7 +76,7 @@ def test_a_rewritten_bundle_is_loaded_afresh(pair, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "upgrade stemfold"),
+        ({"format_version": 3}, "upgrade stemfold"),
         ({"routes": []}, "damaged"),
         ({"cutoffs": "x"}, "damaged"),
     ],

@@ -10,11 +10,18 @@ import stemfold as api
 from stemfold.decoders import AUTO_GAMMAS, expected_f1
 
 TRNA = "GCGGAUUUAGCUCAGUUGGGAGAGCGCCAGACUGAAGAUCUGGAGGUCCUGUGUUCGAUCCACAGAAUUCGCACCA"
+LOGLINEAR = ["--model", "loglinear"]
 
 
 @pytest.fixture
 def fold(stemfold):
-    return lambda *options: stemfold("fold", "--sequence", TRNA, *options)
+    return lambda *options: stemfold(
+        "fold",
+        "--sequence",
+        TRNA,
+        *options,
+        *LOGLINEAR * ({"--model", "--aux"}.isdisjoint(options)),
+    )
 
 
 def structures(ran):
@@ -70,9 +77,9 @@ def test_constraints_are_obeyed_in_either_style(stemfold, tmp_path, decoder):
     (tmp_path / "in.fa").write_text(
         f">a\n{TRNA}\n{line}\n>b\n{TRNA}\n{theirs[:40]}\n{theirs[40:]}\n"
     )
-    cutoff = [] if decoder == "best" else ["-t", 0.99]
-    a, b = structures(stemfold("fold", tmp_path / "in.fa", "-C", "--decoder", decoder, *cutoff))
-    partners = api.Structure.from_dot_bracket(a).partners()
+    more = LOGLINEAR if decoder == "best" else ["-t", 0.99]
+    a, b = structures(stemfold("fold", tmp_path / "in.fa", "-C", "--decoder", decoder, *more))
+    partners = api.Structure.from_dot_bracket(a.split()[0]).partners()
     assert a == b and partners[:2] == [-1, -1] and partners[3] == 24 and partners[10] >= 0
 
 
@@ -85,7 +92,7 @@ def test_constraints_are_obeyed_in_either_style(stemfold, tmp_path, decoder):
         ("...(x..).", [], "pair 4-8 is A-C"),
         ("(..x....)", ["--max-dist", 5], "spans more"),
         ("...|..x..", [], "no structure meets"),
-        ("...|..x..", ["--decoder", "best"], "no structure meets"),
+        ("...|..x..", ["--decoder", "best", *LOGLINEAR], "no structure meets"),
         ("(..x...)", [], "8 positions"),
         ("(..x.....", [], "never closed"),
         ("", [], "constraint line"),

@@ -26,7 +26,7 @@ def test_every_format_gives_one_record_as_wide_as_the_alignment(stemfold, tmp_pa
     (tmp_path / "x").write_text(text)
     assert api.read_alignments(tmp_path / "x") == [api.Alignment("x", ("a", "b", "c"), ROWS)]
     name, sequence, structure = stemfold("consensus", tmp_path / "x").out.splitlines()
-    assert (name, sequence, len(structure)) == (">x", "GGGCaGCAAGCCn", 13)
+    assert (name, sequence, len(structure.split()[0])) == (">x", "GGGCaGCAAGCCn", 13)
 
 
 @pytest.mark.parametrize(
@@ -58,10 +58,21 @@ def test_without_covariation_it_is_the_mean_over_rows():
     for row in rows[:-1]:
         columns = [k for k, letter in enumerate(row) if letter != "-"]
         expected[np.ix_(columns, columns)] += api.fold(
-            row.replace("-", "")
+            row.replace("-", ""), "loglinear"
         ).probabilities.to_dense()
-    found = api.consensus(rows, covariation=False).probabilities.to_dense()
+    found = api.consensus(rows, "loglinear", covariation=False).probabilities.to_dense()
     np.testing.assert_allclose(found, expected / len(rows), atol=1e-6)
+
+
+def test_typed_takes_a_types_word_and_is_otherwise_loglinear():
+    trna = api.read(FAMILY.with_name("rnas.fasta"))[0].sequence
+    rows = [f"-{trna}", f"A{trna[:16]}-{trna[17:]}", f"-{trna[:58]}A{trna[59:]}"]
+    common = api.consensus(rows)
+    assert (common.matches[0].name, common.matches[0].first) == ("tRNA", 1)
+    assert {(i + 1, j + 1) for i, j in api.fold(trna).pairs[:7]} <= set(common.pairs)
+    unknown = api.consensus(ROWS)
+    assert unknown.probabilities.equals(api.consensus(ROWS, "loglinear").probabilities)
+    assert "no known type" in str(unknown)
 
 
 def test_one_row_is_folded_as_a_sequence():
@@ -69,7 +80,7 @@ def test_one_row_is_folded_as_a_sequence():
     assert api.consensus([row.sequence]).pairs == api.fold(row).pairs != ()
 
 
-@pytest.mark.parametrize("model", ["loglinear", "alifold"])
+@pytest.mark.parametrize("model", ["typed", "loglinear", "alifold"])
 @pytest.mark.parametrize("rows", [["A", "-"], ["A-AA", "C-CA"], ["GGGG--AAAACCCC", "-" * 14]])
 def test_odd_alignments_give_valid_answers(model, rows):
     prediction = api.consensus(rows, model)
@@ -109,4 +120,4 @@ def test_alifold_gives_rnaalifolds_answer_and_mixes():
     expected = np.average([part.probabilities.to_dense() for part in parts], 0, [3, 1])
     np.testing.assert_allclose(mixed.to_dense(), expected, atol=1e-6)
     with pytest.raises(api.StemfoldError, match="no single best structure for an alignment"):
-        api.consensus(family, decoder="best")
+        api.consensus(family, "loglinear", decoder="best")

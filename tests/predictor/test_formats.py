@@ -5,7 +5,8 @@ import shutil
 import pytest
 from hypothesis import given, strategies
 
-from stemfold import Record, StemfoldError, read, read_alignments, render, scan
+from stemfold import Alignment, Record, StemfoldError, read, read_alignments, render, scan
+from stemfold.formats.alignments import render_stockholm
 from tests.helpers import records, shared_file
 
 FORMATS = ["dbn", "ct", "bpseq", "json"]
@@ -30,14 +31,31 @@ def test_round_trip(file, format, batch):
     assert read(file("".join(render(record, format) for record in batch))) == batch
 
 
-@pytest.mark.parametrize("format", FORMATS)
+def written(record, format):
+    if format == "csv":
+        return f'name,sequence,structure\n"{record.name}",{record.sequence},{record.structure}\n'
+    if format == "stockholm":
+        return render_stockholm(Alignment("a", (record.name,), (record.sequence,), record.pairs))
+    if format == "clustal":
+        return f"CLUSTAL W\n\na  {record.sequence}\nb  {record.sequence}\n   *\n"
+    return render(record, format)
+
+
+@pytest.mark.parametrize("format", ["csv", "stockholm"])
+@given(record=records())
+def test_round_trip_through_tables_and_alignments(file, format, record):
+    (back,) = read(file(written(record, format)))
+    assert (back.sequence, back.pairs) == (record.sequence, record.pairs)
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "csv", "stockholm", "clustal"])
 @given(record=records(), data=strategies.data())
 def test_a_mangled_file_gives_records_or_plain_errors(file, format, record, data):
-    text = bytearray(render(record, format).encode() * 2)
+    text = bytearray(written(record, format).encode() * 2)
     for _ in range(3):
         at = data.draw(strategies.integers(0, len(text)))
         noise = data.draw(
-            strategies.sampled_from([b"", b"\n", b"\xff", b"0", b" ", b">", b"-", b"("])
+            strategies.sampled_from([b"", b"\n", b"\xff", b"0", b" ", b">", b"-", b"(", b'"', b","])
         )
         text[at : at + data.draw(strategies.integers(0, 30))] = noise
     items = list(scan(file(bytes(text))))
@@ -79,6 +97,15 @@ def test_ways_of_saving(file, format, saved):
         (render(HAIRPIN, "ct").replace("9  h", "9 dG = -1.2 [Initially -1.5] h"), HAIRPIN),
         (render(HAIRPIN, "bpseq").replace("#Name: h", "Filename: h\nOrganism: none"), HAIRPIN),
         ('{"sequence": "GGGAAACCC", "structure": "(((...)))"}', HAIRPIN),
+        ("name,sequence\nh,GGGAAACCC\n,\n", BARE),
+        ('My RNAs\nnote;ID;"RNA sequence"\n"two;\nlines";h;GGG AAA CCC\n', BARE),
+        ("\tName\tSeq\tStructure\n\th\tGGGAAACCC\t(((...)))\n", HAIRPIN),
+        ("#gene, Sequence (5'-3')\n# a remark\nh, GGGAAACCC\n", BARE),
+        ("sequence\nGGGAAACCC\n", Record("h_2", BARE.sequence)),
+        (
+            render(HAIRPIN, "ct").replace("    9  h", "Structure    7   -1.20   0.63786E-01"),
+            Record("h 7", HAIRPIN.sequence, HAIRPIN.pairs),
+        ),
     ],
 )
 def test_dialects(file, text, expected):
@@ -105,6 +132,13 @@ def test_dialects(file, text, expected):
         ("#Name: a\n#Length: 4\nACGU\n", 1, "no dot-bracket"),
         ('{"sequence": "ACGU"}\n{"sequence": "ACGU", "pairs": [[1, 5]]}\n', 2, "outside"),
         ('{"sequence": "GAAAC", "pairs": [], "structure": "(...)"}\n', 1, "disagree"),
+        ("a,ACGU\nb,ACGU\n", 1, "Head one of its columns"),
+        ("id,seq\na,ACGU\nb,\n", 3, "'b': the sequence is empty"),
+        ("id,seq\na,NA\n", 2, "missing"),
+        ("id,seq\nE. coli, A,ACGU\n", 2, "more cells"),
+        ('id,seq\n"a,ACGU\nb,ACGU\n', 2, "cannot be read"),
+        ("seq,sequence\nA,C\n", 1, "several columns"),
+        ("2 a\n1 G 0 0 2 1\n2 C 0 0 1 1\n", 3, "second strand"),
         ("i j\n1 5\n", 1, "SET_labels"),
         (">a\nACGU\n".encode("utf-16"), 1, "not UTF-8"),
     ],

@@ -91,6 +91,9 @@ def test_the_loss_is_the_two_cross_entropies():
         cells = logits.pairs[k, i, j]
         expected += functional.binary_cross_entropy_with_logits(cells, target.float()) * len(i)
         expected += 0.5 * functional.cross_entropy(logits.states[k], batch.states[k]) * len(record)
+    missed = -logits.pairs[tuple(batch.pairs)].sigmoid().log().sum()
+    weighted = (expected + 2 * missed) / sum(map(len, records))
+    torch.testing.assert_close(joint_loss(logits, batch, 0.5, 3), weighted)
     torch.testing.assert_close(joint_loss(logits, batch, 0.5), expected / sum(map(len, records)))
 
 

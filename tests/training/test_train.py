@@ -57,9 +57,19 @@ def test_a_finished_run_is_neither_repeated_nor_overwritten(toy_run, tmp_path):
     assert (copy / "result.json").stat().st_mtime_ns == before
 
 
+def test_a_run_stored_without_a_pair_weight_opens_as_the_same_trial(toy_run, tmp_path):
+    copy = shutil.copytree(toy_run, tmp_path / "run", symlinks=True)
+    stored = json.loads((copy / "settings.json").read_text())
+    del stored["settings"]["model"]["pair_weight"]
+    assert "pair_weight" not in stored["recipe"]["model"]
+    (copy / "settings.json").write_text(json.dumps(stored))
+    assert Trial.open(copy).config == Trial.open(toy_run).config
+    assert Trial.open(copy).config.recipe() == stored["recipe"]
+
+
 def test_seeds_differ(tmp_path):
     trials = [toy_trial(tmp_path, "trainer.max_epochs=1", f"seed={seed}") for seed in (0, 1)]
-    assert len({fit(t.config, t.folder, "t").bundle.fingerprint for t in trials}) == 2
+    assert len({fit(t.config, t.folder, "t", tmp_path).bundle.fingerprint for t in trials}) == 2
 
 
 def test_ddp_on_two_processes(tmp_path):
@@ -101,7 +111,7 @@ def test_init_from_gives_its_sizes_and_weights_for_own_files(toy_bundle, tmp_pat
 
 def test_init_from_a_routed_ensemble(toy_bundle, tmp_path):
     first = toy_trial(tmp_path, "trainer.max_epochs=1")
-    a, b = Bundle.open(toy_bundle), fit(first.config, first.folder, "t").bundle
+    a, b = Bundle.open(toy_bundle), fit(first.config, first.folder, "t", tmp_path).bundle
     routed = write_combined(tmp_path / "ld", {30: [a, b], 100: [b, a]})
     for options, expected in [
         (["data.max_length=30"], a),
@@ -150,7 +160,7 @@ def test_every_experiment_trains_a_batch(tmp_path, name):
     small += ["data.val=toy-val"]
     overrides = [f"experiment={name}", "trainer.accelerator=cpu", *small]
     trial = trial_of(compose(*overrides), overrides, tmp_path, name, "grid", "test")
-    assert fit(trial.config, trial.folder, name).history[0]["train/loss"] > 0
+    assert fit(trial.config, trial.folder, name, tmp_path).history[0]["train/loss"] > 0
 
 
 def test_without_a_login_wandb_keeps_an_offline_run(toy_run):

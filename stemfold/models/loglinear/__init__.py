@@ -34,6 +34,7 @@ class LogLinear(Model):
 
     def __init__(self, values: Floats, *, ambiguous: bool = False) -> None:
         self.min_span = 1 if ambiguous else MIN_SPAN
+        self.weights = values
         self._terms = weights.tying().terms_of(values)
         self._factors = factors_of(values, ambiguous)
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from stemfold.compiling import helper, kernel
 from stemfold.models.loglinear import terms
 from stemfold.models.loglinear.factors import Factors
 from stemfold.models.loglinear.partition import Tables
 from stemfold.models.loglinear.strand import MARGIN, Strand
-from stemfold.models.loglinear.terms import MAX_LOOP, Codes, Floats, end, helper, kernel, tally
+from stemfold.models.loglinear.terms import MAX_LOOP, Codes, Floats, end, tally
 from stemfold.structure import Structure
 
 

@@ -20,12 +20,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stemfold.compiling import helper, kernel
 from stemfold.models.loglinear import terms
 from stemfold.models.loglinear.factors import Factors
-from stemfold.models.loglinear.simd import LANES
 from stemfold.models.loglinear.strand import MARGIN, Strand
 from stemfold.models.loglinear.sums import dot, lettered_loops, two_loops, weighted_rows
-from stemfold.models.loglinear.terms import MAX_LOOP, SIZES, Codes, Floats, end, helper, kernel
+from stemfold.models.loglinear.terms import MAX_LOOP, SIZES, Codes, Floats, end
+from stemfold.models.simd import LANES, aligned
 
 _TINY = 1e-280  # less is stored as 0: denormal numbers are slow, and their inverses overflow
 
@@ -60,7 +61,7 @@ class _Rows(NamedTuple):
 def tables_for(s: Strand, keep_inside: bool) -> Tables:
     """Zeroed tables. Unless ``keep_inside``, the outside pass reuses two of the inside ones."""
     count, width, cells = 6 if keep_inside else 4, _width(s), -(-s.cells // LANES) * LANES
-    block = _aligned(count * cells + (SIZES + 3) * width)
+    block = aligned(count * cells + (SIZES + 3) * width)
     big, small = (
         block[: count * cells].reshape(count, -1),
         block[count * cells :].reshape(-1, width),
@@ -73,7 +74,7 @@ def tables_for(s: Strand, keep_inside: bool) -> Tables:
 def _rows_for(s: Strand) -> _Rows:
     """Zeroed rows for one pass."""
     width = _width(s)
-    block = _aligned((2 * SIZES + 4) * width).reshape(-1, width)
+    block = aligned((2 * SIZES + 4) * width).reshape(-1, width)
     loops, split, last_branch, weights = block[:4]
     rows, reach = np.empty(width, np.int64), np.empty((width, 2), np.int64)
     return _Rows(block[4:], loops, split, last_branch, rows, reach, weights)
@@ -81,11 +82,6 @@ def _rows_for(s: Strand) -> _Rows:
 
 def _width(s: Strand) -> int:
     return (len(s.x) // LANES | 1) * LANES + 2 * LANES  # an odd stride spreads over the cache
-
-
-def _aligned(size: int) -> Floats:
-    block = np.zeros(size + LANES)
-    return block[-block.__array_interface__["data"][0] // block.itemsize % LANES :][:size]
 
 
 @helper

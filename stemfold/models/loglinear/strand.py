@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from stemfold.alphabet import CAN_PAIR, UNKNOWN, encode
+from stemfold.compiling import brief_kernel
 from stemfold.constraints import Constraint
-from stemfold.models.loglinear.simd import LANES
 from stemfold.models.loglinear.terms import LETTERS, Codes, Floats
+from stemfold.models.simd import LANES
 
 MARGIN = 48
 """Unknown bases beyond each end, and zeros between rows: no loop's reach needs a bounds check."""
@@ -49,7 +49,7 @@ def strand_of(sequence: str, min_span: int, max_span: int, constraint: Constrain
     )
 
 
-@njit(cache=True)  # too brief to be worth giving up the interpreter's lock
+@brief_kernel
 def _layout(
     x: Codes, min_span: int, max_span: int, pairs_with: NDArray[np.bool_]
 ) -> tuple[Codes, Codes, int, Codes, Codes, Codes]:

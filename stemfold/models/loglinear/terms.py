@@ -6,16 +6,13 @@ seen from its loop: (u, v) is (i, j) for the pair that closes it and (q, p) for 
 u + 1 and v - 1 are the neighbours on the loop's side.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from stemfold.compiling import helper
 
 Codes = NDArray[np.int64]
 Floats = NDArray[np.float64]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 LETTERS = 5
 MAX_LOOP = 30
@@ -35,17 +32,6 @@ MULTI_BASE = ONE_BY_ONE + LETTERS**2
 MULTI_PAIRED, MULTI_UNPAIRED, EXTERNAL_PAIRED, EXTERNAL_UNPAIRED, COUNT = range(
     MULTI_BASE + 1, MULTI_BASE + 6
 )
-
-
-def kernel(function: Function) -> Function:
-    """Compiled once and cached on disk; it runs without the interpreter's lock."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def helper(function: Function) -> Function:
-    """Compiled into its callers. It allocates nothing, so it counts no references."""
-    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return njit(error_model="numpy", fastmath={"contract"}, forceinline=True, **options)(function)
 
 
 @helper

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stemfold.compiling import helper, kernel
 from stemfold.models.loglinear import terms
 from stemfold.models.loglinear.strand import MARGIN, Strand
-from stemfold.models.loglinear.terms import MAX_LOOP, Codes, Floats, helper, kernel, score
+from stemfold.models.loglinear.terms import MAX_LOOP, Codes, Floats, score
 from stemfold.structure import Pairs
 
 _CLOSED, _MULTI, _SEVERAL, _SUFFIX = range(4)

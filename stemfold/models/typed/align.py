@@ -1,0 +1,299 @@
+"""Structure-aware alignment of a query to 16 types at once, by the forward-backward algorithm.
+
+With o(i,a) the odds of base i in column a, and a column's chances of a gap:
+
+    M(i,a) = o(i,a)·( X(i-1,a-1) + start(i)·start(a) )
+    I(i,a) = insert(a)·M(i-1,a) + extend(a)·I(i-1,a)
+    D(i,a) = delete(a-1)·M(i,a-1) + go_on(a-1)·D(i,a-1)
+    X(i,a) = stay(a)·M(i,a) + (1 - extend(a))·I(i,a) + (1 - go_on(a))·D(i,a)
+    Z      = Σ M(i,a)·stop(i)·stop(a)
+
+The odds are those of the letter, times how well the base's unpaired, opening and closing shares fit
+the column's. Later passes add what the pass before put in the column's partner: its letters, and
+the bases that the query's own pair probabilities join to i.
+"""
+
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stemfold.alphabet import UNKNOWN
+from stemfold.compiling import helper, kernel
+from stemfold.models.simd import BYTES, above, aligned, load, lowest_bit, splat, store
+from stemfold.models.typed.types import (
+    CLOSES,
+    DELETE,
+    EXTEND,
+    GO_ON,
+    INSERT,
+    OPENS,
+    Floats,
+    Indices,
+    Profiles,
+    Types,
+)
+
+HITS = BYTES // 4
+PASSES = 2
+
+_LEAST = np.float32(0.04)  # smaller posteriors are dropped
+_END, _LOCAL = 0.5, 0.004  # leaving out n at one end has the odds _END ** n + _LOCAL
+# By the base's state (rows) and the column's: unpaired, opening, closing.
+_STATE_ODDS = np.array([[1.12, 1.08, 1.08], [1.18, 2.1, 0.7], [1.18, 0.7, 2.1]], np.float32)
+_PAIR_ODDS = np.array(
+    [
+        [1 if a + b in "AUA GCG" else 0.5 if a + b in "GUG" else 0.1 for b in "ACGUN"]
+        for a in "ACGUN"
+    ]
+)
+_LEAST_MATE, _MOST_MATES, _LEAST_SUPPORT, _SUPPORTS_A_BASE = 0.03, 8, 0.02, 256
+_FLOOR = np.float32(1e-25)  # added to each start and stop, so that nothing becomes denormal
+
+# A column's rows. The first are the odds of each letter, after the partner's message.
+_FIT = UNKNOWN + 1
+_GAPS = _FIT + 3
+_START, _STOP, _ROWS = range(_GAPS + 4, _GAPS + 7)
+_STEP = np.uint64(HITS)
+
+
+class Query(NamedTuple):
+    """L bases, their shares of unpaired, opening and closing (L, 3), and their likely pairs."""
+
+    bases: Indices
+    states: Floats
+    i: Indices
+    j: Indices
+    p: Floats
+
+
+class Posteriors(NamedTuple):
+    """Entries first[k, a] to first[k, a + 1] are the bases that column a of hit k may hold."""
+
+    first: Indices
+    base: Indices
+    p: Floats
+
+
+class _Work(NamedTuple):
+    columns: Floats  # (width, _ROWS, HITS)
+    matches: Floats  # M
+    odds: Floats  # of one column
+    kept: Floats  # two values of each base, from the neighbouring column
+    ends: Floats  # by how many bases or columns are left out
+
+
+class _Support(NamedTuple):
+    """For each column, a chain of factors of its odds. A link is a place, and the next link."""
+
+    head: Indices
+    links: Indices
+    factors: Floats
+
+
+_NO_SUPPORT = _Support(np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty(0, np.float32))
+
+
+def align(types: Types, hits: Indices, query: Query) -> tuple[Floats, Posteriors]:
+    """Each pass's log2 Z for up to HITS types, shape (PASSES, HITS); and the last's posteriors."""
+    t, length, width = (
+        types.profiles,
+        len(query.bases),
+        max(types.sizes[hits, 0].tolist(), default=1),
+    )
+    sizes = [width * _ROWS, width * length, PASSES * (width + 1), length, 2 * length]
+    block = aligned(sum(sizes) * HITS, np.float32, np.empty)
+    stops = [HITS * stop for stop in accumulate(sizes)]
+    columns, matches, scales, odds, kept = (block[a:b] for a, b in pairwise([0, *stops]))
+    scales = scales.reshape(PASSES, width + 1, HITS)
+    w = _Work(
+        columns.reshape(width, _ROWS, HITS), matches, odds, kept, _ends(max(length, width) // 512)
+    )
+    _lay_out(t, hits, w.ends, w.columns)
+    support = _NO_SUPPORT
+    for k in range(PASSES):
+        _forward(query, support, w, scales[k])
+        posteriors = Posteriors(*_backward(query, support, w, scales[k]))
+        if k + 1 < PASSES:
+            support = _Support(*_hear_partners(t, hits, query, posteriors, w.columns))
+    return -np.log2(scales).sum(1), posteriors
+
+
+@cache
+def _ends(blocks: int) -> Floats:
+    return (_END ** np.minimum(np.arange(512 * (blocks + 1)), 30) + _LOCAL).astype(np.float32)
+
+
+@kernel
+def _lay_out(t: Profiles, hits: Indices, ends: Floats, columns: Floats) -> None:
+    columns[:] = 0
+    for k in range(len(hits)):
+        first, stop = t.starts[hits[k], 0], t.starts[hits[k] + 1, 0]
+        for at in range(first, stop):
+            a = at - first
+            for letter in range(UNKNOWN):
+                columns[a, letter, k] = t.odds[at, letter]
+                columns[a, _GAPS + letter, k] = t.gaps[at, letter] * (at + 1 < stop)
+            for seen in range(3):
+                for state in range(3):
+                    columns[a, _FIT + seen, k] += _STATE_ODDS[seen, state] * t.states[at, state]
+            columns[a, UNKNOWN, k] = 1
+            columns[a, _START, k], columns[a, _STOP, k] = ends[a], ends[stop - 1 - at]
+
+
+@helper
+def _row(columns: Floats, a: int, row: int) -> Any:
+    return load(columns, (a * _ROWS + row) * HITS)
+
+
+@helper
+def _fill_odds(q: Query, support: _Support, w: _Work, a: int) -> None:
+    unpaired, opens = _row(w.columns, a, _FIT), _row(w.columns, a, _FIT + OPENS)
+    opens, closes = opens - unpaired, _row(w.columns, a, _FIT + CLOSES) - unpaired
+    for i in range(np.uint64(len(q.bases))):
+        fit = unpaired + opens * splat(q.states[i, OPENS]) + closes * splat(q.states[i, CLOSES])
+        store(w.odds, i * _STEP, fit * _row(w.columns, a, q.bases[i]))
+    link = support.head[a] if len(support.head) else -1
+    while link >= 0:
+        w.odds[support.links[link, 0]] *= support.factors[link]
+        link = support.links[link, 1]
+
+
+@helper
+def _gaps(columns: Floats, a: int) -> Any:
+    insert, extend = _row(columns, a, _GAPS + INSERT), _row(columns, a, _GAPS + EXTEND)
+    delete, go_on = _row(columns, a, _GAPS + DELETE), _row(columns, a, _GAPS + GO_ON)
+    one = splat(np.float32(1))
+    stay = (one - insert) * (one - delete)
+    return insert, extend, delete, go_on, stay, one - extend, one - go_on
+
+
+@kernel
+def _forward(q: Query, support: _Support, w: _Work, scales: Floats) -> None:
+    """Fill in M and the scales, whose product is 1 / Z.
+
+    Column a + 1 is stored times scales[a] more than column a, which keeps all paths' sum near 1.
+    """
+    length = len(q.bases)
+    zero, one, floor = splat(np.float32(0)), splat(np.float32(1)), splat(_FLOOR)
+    w.kept[:] = 0
+    waiting, done, scale = one, zero, one
+    for a in range(len(w.columns)):
+        _fill_odds(q, support, w, a)
+        insert, extend, delete, go_on, stay, after_insert, after_delete = _gaps(w.columns, a)
+        start = waiting * _row(w.columns, a, _START)
+        diagonal = inserted = stopping = alive = zero
+        for i in range(length):
+            entering = diagonal * scale + (start * splat(w.ends[np.uint64(i)]) + floor)
+            match = load(w.odds, i * HITS) * entering
+            store(w.matches, (a * length + i) * HITS, match)
+            at = 2 * i * HITS
+            diagonal, deleted = load(w.kept, at), load(w.kept, at + HITS) * scale
+            store(w.kept, at, match * stay + inserted * after_insert + deleted * after_delete)
+            store(w.kept, at + HITS, match * delete + deleted * go_on)
+            inserted = inserted * extend + match * insert
+            stopping += match * splat(w.ends[np.uint64(length - 1 - i)])
+            alive += match + deleted
+        done += stopping * _row(w.columns, a, _STOP)
+        scale = one / (waiting + done + alive)
+        store(scales, a * HITS, scale)
+        waiting, done = waiting * scale + floor, done * scale
+    store(scales, len(w.columns) * HITS, one / (done + floor))
+
+
+@kernel
+def _backward(
+    q: Query, support: _Support, w: _Work, scales: Floats
+) -> tuple[Indices, Indices, Floats]:
+    """The posteriors above _LEAST, from the derivatives of log Z by each M."""
+    length, width = len(q.bases), len(w.columns)
+    zero, floor, least = splat(np.float32(0)), splat(_FLOOR), splat(_LEAST)
+    room = int(min(length, width) / _LEAST) + 1  # pages that are never written cost nothing
+    base, p = np.empty((HITS, room), np.int64), np.empty((HITS, room), np.float32)
+    first, count = np.zeros((HITS, width + 1), np.int64), np.zeros(HITS, np.int64)
+    posteriors = np.empty(HITS, np.float32)
+    w.kept[:] = 0
+    done = load(scales, width * HITS)
+    for a in range(width - 1, -1, -1):
+        _fill_odds(q, support, w, a)
+        insert, extend, delete, go_on, stay, after_insert, after_delete = _gaps(w.columns, a)
+        scale = load(scales, a * HITS)
+        delete, go_on, stay = delete * scale, go_on * scale, stay * scale
+        after_insert, after_delete = after_insert * scale, after_delete * scale
+        done = done * scale + floor
+        stop, diagonal, inserted = done * _row(w.columns, a, _STOP), zero, zero
+        for i in range(length - 1, -1, -1):
+            at = 2 * i * HITS
+            deleted = load(w.kept, at + HITS)
+            match = stop * splat(w.ends[np.uint64(length - 1 - i)]) + floor + diagonal * stay
+            match = match + deleted * delete + inserted * insert
+            store(w.kept, at + HITS, deleted * go_on + diagonal * after_delete)
+            inserted = inserted * extend + diagonal * after_insert
+            diagonal = load(w.kept, at)
+            store(w.kept, at, match * load(w.odds, i * HITS))
+            posterior = match * load(w.matches, (a * length + i) * HITS)
+            lanes = above(posterior, least)
+            store(posteriors, 0, posterior)
+            while lanes != 0:
+                lane = lowest_bit(lanes)
+                lanes &= lanes - 1
+                count[lane] = min(count[lane] + 1, room)
+                base[lane, room - count[lane]] = i
+                p[lane, room - count[lane]] = min(posteriors[lane], 1)
+        for k in range(HITS):
+            first[k, a] = (k + 1) * room - count[k]
+    for k in range(HITS):
+        first[k, width] = (k + 1) * room
+    return first, base.reshape(-1), p.reshape(-1)
+
+
+@kernel
+def _hear_partners(
+    t: Profiles,
+    hits: Indices,
+    q: Query,
+    found: Posteriors,
+    columns: Floats,
+) -> tuple[Indices, Indices, Floats]:
+    """Set the letters' odds for the next pass, and give its support."""
+    length, width = len(q.bases), len(columns)
+    head, used = np.full(width, -1), 0
+    links, factors = (
+        np.empty((_SUPPORTS_A_BASE * length, 2), np.int64),
+        np.empty(_SUPPORTS_A_BASE * length, np.float32),
+    )
+    mates, count = np.empty((length, 2, _MOST_MATES), np.int64), np.zeros((length, 2), np.int64)
+    for n in range(len(q.p)):
+        for side, base in ((0, q.j[n]), (1, q.i[n])):
+            if q.p[n] > _LEAST_MATE and count[base, side] < _MOST_MATES:
+                mates[base, side, count[base, side]] = n
+                count[base, side] += 1
+    message = np.empty((width, UNKNOWN), np.float32)
+    for k in range(len(hits)):
+        message[:] = 1
+        first = t.starts[hits[k], 0]
+        for pair in range(t.starts[hits[k], 1], t.starts[hits[k] + 1, 1]):
+            usual, share = 0.0, t.shares[pair]
+            for x in range(UNKNOWN):
+                for y in range(UNKNOWN):
+                    both = t.odds[first + t.pairs[pair, 0], x]
+                    usual += both * t.odds[first + t.pairs[pair, 1], y] * _PAIR_ODDS[x, y] / 16
+            for side in range(2):
+                a, b = t.pairs[pair, side], t.pairs[pair, 1 - side]
+                for n in range(found.first[k, b], found.first[k, b + 1]):
+                    j, weight = found.base[n], share * found.p[n]
+                    for x in range(UNKNOWN):
+                        message[a, x] += weight * (_PAIR_ODDS[x, q.bases[j]] / usual - 1)
+                    for m in range(count[j, side]):
+                        mate = mates[j, side, m]
+                        if weight * q.p[mate] > _LEAST_SUPPORT and used < len(links):
+                            links[used, 0] = (q.i[mate] + q.j[mate] - j) * HITS + k
+                            links[used, 1], head[a] = head[a], used
+                            factors[used] = 1 + weight * q.p[mate]
+                            used += 1
+        for a in range(t.starts[hits[k] + 1, 0] - first):
+            for x in range(UNKNOWN):
+                if message[a, x] != 1:
+                    columns[a, x, k] = t.odds[first + a, x] * np.sqrt(max(message[a, x], 0.05))
+    return head, links, factors

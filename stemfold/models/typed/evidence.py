@@ -1,0 +1,161 @@
+"""What the network is told of a query: its own pair probabilities, and what its types project.
+
+Stored networks were trained on exactly these numbers. A change to them, or to the search and
+alignment behind them, needs a new kind of bundle member.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stemfold.alphabet import CAN_PAIR
+from stemfold.compiling import helper, kernel
+from stemfold.models.simd import load, splat, store, total
+from stemfold.models.typed.align import HITS, Posteriors, Query, align
+from stemfold.models.typed.hits import (
+    AGREED,
+    CANONICAL,
+    MASS,
+    SUMS,
+    SUPPORTED,
+    along_of,
+    describe,
+    leads_of,
+)
+from stemfold.models.typed.types import Floats, Indices, Profiles, Types
+
+LEAST_OWN = 0.004
+"""The query's own pairs are candidates from this probability up."""
+RIVALS = 8
+
+_LEAST_PROJECTED = 0.012
+_EXTENDED = 0.25  # a pair of this weight makes candidates of the two that would stack on it
+_TERMS_A_BASE = 64
+
+
+class Evidence(NamedTuple):
+    """The network's inputs, for L bases, HITS types and C candidate pairs in order.
+
+    Where a candidate is missing, its index is C.
+    """
+
+    bases: Indices  # (L,)
+    pairing: Floats  # (L, 3): the query's own shares of unpaired, opening and closing
+    hits: Floats  # (HITS, HIT_FEATURES); the first is its bits less its best rival's
+    along: Floats  # (L, ALONG, HITS): what each type says of each base
+    ends: Indices  # (C, 2)
+    own: Floats  # (C,)
+    projected: Floats  # (C, HITS): T(i,j) = Σ q(a,b)·A(i,a)·A(j,b)
+    stacked: Indices  # (C, 2): the candidates directly inside and outside
+    rivals: Indices  # (L, RIVALS): each base's weightiest candidates
+
+
+def evidence_of(types: Types, hits: Indices, query: Query) -> Evidence:
+    """The evidence of up to HITS of the types."""
+    t, (scores, found) = types.profiles, align(types, hits, query)
+    along = along_of(t, hits, query.bases, found)
+    lead, weights = leads_of(scores, along, len(hits))
+    slots = np.zeros((len(query.bases) + 2, len(query.bases) + 2), np.float32)
+    ends, own, weight, sums = _candidates(t, hits, query, found, weights, slots)
+    projected, stacked, rivals = _fill(t, hits, found, ends, weight, slots)
+    _add_agreement(projected, weights, sums)
+    described = describe(t, hits, scores, lead, along, sums)
+    return Evidence(
+        query.bases, query.states, described, along, ends, own, projected, stacked, rivals
+    )
+
+
+@kernel
+def _add_agreement(projected: Floats, weights: Floats, sums: Floats) -> None:
+    own, whole, agreed = load(weights, 0), total(load(weights, 0)), splat(np.float32(0))
+    for c in range(len(projected)):
+        said = load(projected, c * HITS)
+        agreed += said * (splat(total(said * own)) - said * own)
+    store(sums, AGREED * HITS, agreed / (splat(whole + np.float32(1e-3)) - own))
+
+
+@helper
+def _projections(t: Profiles, hit: int, k: int, found: Posteriors, out: Floats) -> int:
+    """List one hit's terms of T as rows of i, j and weight; give their number."""
+    count = 0
+    for pair in range(t.starts[hit, 1], t.starts[hit + 1, 1]):
+        a, b = t.pairs[pair, 0], t.pairs[pair, 1]
+        for m in range(found.first[k, a], found.first[k, a + 1]):
+            for n in range(found.first[k, b], found.first[k, b + 1]):
+                if found.base[m] < found.base[n] and count < len(out):
+                    out[count, 0], out[count, 1] = found.base[m], found.base[n]
+                    out[count, 2] = t.shares[pair] * found.p[m] * found.p[n]
+                    count += 1
+    return count
+
+
+@kernel
+def _candidates(
+    t: Profiles, hits: Indices, q: Query, found: Posteriors, weights: Floats, slots: Floats
+) -> tuple[Indices, Floats, Floats, Floats]:
+    """The candidates, their own probabilities, their weights, and each hit's sums over T.
+
+    Cell (i + 1, j + 1) of ``slots`` gathers the mixed T, and (j + 1, i + 1) holds the query's own.
+    """
+    length = len(q.bases)
+    terms, sums = (
+        np.empty((_TERMS_A_BASE * length, 3), np.float32),
+        np.zeros((SUMS, HITS), np.float32),
+    )
+    for n in range(len(q.p)):
+        slots[q.j[n] + 1, q.i[n] + 1] = q.p[n]
+        slots[q.i[n] + 1, q.j[n] + 1] = max(q.p[n], _LEAST_PROJECTED * 1.001)
+    for k in range(len(hits)):
+        for n in range(_projections(t, hits[k], k, found, terms)):
+            i, j, term = int(terms[n, 0]), int(terms[n, 1]), terms[n, 2]
+            slots[i + 1, j + 1] += weights[k] * term
+            sums[MASS, k] += term
+            sums[CANONICAL, k] += term * CAN_PAIR[q.bases[i], q.bases[j]]
+            sums[SUPPORTED, k] += term * np.sqrt(slots[j + 1, i + 1])
+    room = length * length // 2  # pages that are never written cost nothing
+    ends, own, weight = (
+        np.empty((room, 2), np.int64),
+        np.empty(room, np.float32),
+        np.empty(room, np.float32),
+    )
+    count = 0
+    for i in range(1, length + 1):
+        above, here, below = slots[i - 1], slots[i], slots[i + 1]
+        for j in range(np.uint64(i + 3), np.uint64(length + 1)):
+            beside = max(above[j + np.uint64(1)], below[j - np.uint64(1)])
+            if here[j] >= _LEAST_PROJECTED or beside >= _EXTENDED:
+                ends[count, 0], ends[count, 1] = i - 1, int(j) - 1
+                own[count], weight[count] = slots[j, i], here[j]
+                count += 1
+    return ends[:count], own[:count], weight[:count], sums
+
+
+@kernel
+def _fill(
+    t: Profiles, hits: Indices, found: Posteriors, ends: Indices, weight: Floats, slots: Floats
+) -> tuple[Floats, Indices, Indices]:
+    """``projected``, ``stacked`` and ``rivals``. ``slots`` is reused for candidates' indices."""
+    count, length = len(ends), len(slots) - 2
+    slots[:] = count
+    for c in range(count):
+        slots[ends[c, 0] + 1, ends[c, 1] + 1] = c
+    terms, projected = (
+        np.empty((_TERMS_A_BASE * length, 3), np.float32),
+        np.zeros((count + 1, HITS), np.float32),
+    )
+    for k in range(len(hits)):
+        for n in range(_projections(t, hits[k], k, found, terms)):
+            projected[int(slots[int(terms[n, 0]) + 1, int(terms[n, 1]) + 1]), k] += terms[n, 2]
+    stacked, rivals = np.empty((count, 2), np.int64), np.full((length, RIVALS), count)
+    for c in range(count):
+        i, j = ends[c, 0], ends[c, 1]
+        stacked[c, 0], stacked[c, 1] = slots[i + 2, j], slots[i, j + 2]
+        for base in (i, j):
+            entering = c
+            for rank in range(RIVALS):
+                held = rivals[base, rank]
+                if held == count or weight[entering] > weight[held]:
+                    rivals[base, rank], entering = entering, held
+                if entering == count:
+                    break
+    return projected[:count], stacked, rivals

@@ -1,0 +1,72 @@
+"""What a typed model knows besides its network, and the file that keeps all three."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stemfold.alphabet import encode
+from stemfold.models.loglinear import LogLinear
+from stemfold.models.typed import search
+from stemfold.models.typed.align import HITS, Query
+from stemfold.models.typed.evidence import LEAST_OWN
+from stemfold.models.typed.types import Indices, Member, Types, states_of, type_of
+from stemfold.probabilities import PairProbabilities
+from stemfold.records import Record
+
+LONGEST_TEMPLATE = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """The log-linear model's weights, and the types."""
+
+    weights: NDArray[np.float64]
+    types: Types
+
+    @cached_property
+    def base(self) -> LogLinear:
+        """The model of a sequence's own probabilities."""
+        return LogLinear(self.weights)
+
+    @cached_property
+    def index(self) -> search.Index:
+        """The types, ready to search."""
+        return search.index_of(self.types)
+
+    def hits(self, query: Query, hidden: NDArray[np.bool_] | None = None) -> Indices:
+        """The types most worth aligning to."""
+        bits = search.scores(self.index, query.bases, query.states)
+        return search.likeliest(bits if hidden is None else np.where(hidden, -np.inf, bits), HITS)
+
+    def packed(self, graph: bytes) -> bytes:
+        """A compressed ``.npz`` of plain arrays, the ONNX graph's bytes among them."""
+        content, network = io.BytesIO(), np.frombuffer(graph, np.uint8)
+        np.savez_compressed(content, graph=network, weights=self.weights, **self.types.stored())
+        return content.getvalue()
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> tuple["Knowledge", bytes]:
+        """What ``packed`` was given."""
+        with np.load(io.BytesIO(content)) as arrays:
+            return cls(arrays["weights"], Types.restored(arrays)), arrays["graph"].tobytes()
+
+
+def query_of(sequence: str, own: PairProbabilities) -> Query:
+    """A sequence with its own pair probabilities."""
+    likely = own.pruned(LEAST_OWN)
+    states = states_of(own.length, own.i, own.j, own.p)
+    return Query(encode(sequence), states, likely.i, likely.j, likely.p)
+
+
+def templates_of(records: Sequence[Record]) -> Types:
+    """Each labelled record as a type of one member."""
+    for record in records:
+        if len(record) > LONGEST_TEMPLATE:
+            raise record.error(
+                f"it has {len(record):,} nt, and a template may have {LONGEST_TEMPLATE:,}"
+            )
+    return Types.joined([type_of(record.name, [Member.of(record)]) for record in records])

@@ -1,0 +1,124 @@
+"""The typed model at work."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from stemfold.alignment import Alignment
+from stemfold.constraints import Constraint
+from stemfold.models.base import NO_LIMITS, Limits, Model, union_if_known
+from stemfold.models.loglinear import LogLinear
+from stemfold.models.network import Graph
+from stemfold.models.typed.align import Query
+from stemfold.models.typed.evidence import evidence_of
+from stemfold.models.typed.hits import matches_of
+from stemfold.models.typed.knowledge import Knowledge, query_of, templates_of
+from stemfold.models.typed.types import Types
+from stemfold.probabilities import FLOOR, Match, PairProbabilities
+from stemfold.records import Record
+
+_WINDOW = 1000
+_LEAST_ROWS = 4
+
+
+class Typed(Model):
+    """Long sequences are seen in windows that overlap by half, so that this part of the cost is
+    linear. A pair that fits no window keeps the base model's probability."""
+
+    abilities = frozenset({"constraints", "span", "templates"})
+    max_length = LogLinear.max_length
+    full_span_up_to = LogLinear.full_span_up_to
+
+    def __init__(self, knowledge: Knowledge, graph: Graph) -> None:
+        self.knowledge, self.graph = knowledge, graph
+        self._window = max(_WINDOW, int(1.2 * knowledge.types.sizes[:, 0].max(initial=0)))
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> "Typed":
+        """From a bundle's file."""
+        knowledge, graph = Knowledge.unpacked(content)
+        return cls(knowledge, Graph(lambda: graph))
+
+    def with_types(self, types: Types) -> "Typed":
+        """The same network and cutoffs, over other types."""
+        model = Typed(Knowledge(self.knowledge.weights, types), self.graph)
+        model.name, model.cutoffs, model.trained_on = self.name, self.cutoffs, self.trained_on
+        return model
+
+    def with_templates(self, records: Sequence[Record]) -> Model:
+        model = self.with_types(Types.joined([self.knowledge.types, templates_of(records)]))
+        known = frozenset(record.digest for record in records)
+        model.trained_on = lambda: union_if_known([self.trained_on(), known])
+        return model
+
+    def consensus(self, alignment: Alignment, limits: Limits = NO_LIMITS) -> PairProbabilities:
+        """Where the most typical row has a type, the mean over a few representative rows, since
+        a type says much the same of each. Otherwise the base model's mean over all rows."""
+        count = max(_LEAST_ROWS, len(alignment.rows).bit_length())
+        typical, *others = alignment.representatives(count)
+        first = self._of_row(typical, limits)
+        if others and not first.matches:
+            return replace(self.knowledge.base.consensus(alignment, limits), matches=())
+        parts = [first, *(self._of_row(row, limits) for row in others)]
+        return PairProbabilities.mean(parts, [1] * len(parts))
+
+    def _probabilities(self, sequence: str, limits: Limits) -> PairProbabilities:
+        own = self.knowledge.base.probabilities(sequence, limits)
+        query = query_of(sequence, own)
+        if len(sequence) <= self._window:
+            found = self._weigh(query)
+        else:
+            found = self._weigh_in_windows(query, own)
+        if limits.max_span is not None:
+            found = found.where(found.j - found.i <= limits.max_span)
+        return found if limits.constraint is None else _obeying(found, own, limits.constraint)
+
+    def _weigh(self, query: Query) -> PairProbabilities:
+        types, hits = self.knowledge.types, self.knowledge.hits(query)
+        evidence = evidence_of(types, hits, query)
+        p = self.graph.run(evidence._asdict()) if len(evidence.own) else evidence.own
+        i, j = evidence.ends.T.copy()
+        matches = matches_of(types, hits, evidence.hits, evidence.along)
+        return PairProbabilities(len(query.bases), i, j, np.maximum(p, FLOOR), matches)
+
+    def _weigh_in_windows(self, query: Query, own: PairProbabilities) -> PairProbabilities:
+        parts, matches = [], list[Match]()
+        unseen = np.ones(len(own.p), bool)
+        for first, stop, low, high in _windows(own.length, self._window):
+            inside = (query.i >= first) & (query.j < stop)
+            i, j, p = query.i[inside] - first, query.j[inside] - first, query.p[inside]
+            found = self._weigh(Query(query.bases[first:stop], query.states[first:stop], i, j, p))
+            for match in found.matches or ():
+                moved = match._replace(first=match.first + first, stop=match.stop + first)
+                matches += [moved] if low <= moved.first + moved.stop < high else []
+            found = PairProbabilities(own.length, found.i + first, found.j + first, found.p)
+            parts.append(found.where((low <= found.i + found.j) & (found.i + found.j < high)))
+            near = slice(*np.searchsorted(own.i, [first, stop]))
+            middles = own.i[near] + own.j[near]
+            unseen[near] &= (own.j[near] >= stop) | (middles < low) | (middles >= high)
+        return replace(PairProbabilities.union([*parts, own.where(unseen)]), matches=tuple(matches))
+
+
+def _windows(length: int, size: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each window's first and stop, and the range of i + j for whose pairs it is the most central.
+
+    >>> list(_windows(16, 8))
+    [(0, 8, 0, 12), (4, 12, 12, 20), (8, 16, 20, 32)]
+    """
+    firsts = np.linspace(0, length - size, -(-2 * length // size) - 1).astype(int).tolist()
+    borders = [0, *(a + b + size for a, b in pairwise(firsts)), 2 * length]
+    for first, (low, high) in zip(firsts, pairwise(borders), strict=True):
+        yield first, first + size, low, high
+
+
+def _obeying(
+    found: PairProbabilities, own: PairProbabilities, constraint: Constraint
+) -> PairProbabilities:
+    """A base that must pair keeps the base model's pairs, which are sure to fit the constraint."""
+    opens, closes = constraint.labels()
+    bound = constraint.must_pair
+    free = (opens[found.i] == closes[found.j]) & ~bound[found.i] & ~bound[found.j]
+    parts = [found.where(free), own.where(bound[own.i] | bound[own.j])]
+    return replace(PairProbabilities.union(parts), matches=found.matches)

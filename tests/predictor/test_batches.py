@@ -1,0 +1,126 @@
+"""What a batch leaves behind, however it ends."""
+
+import csv
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import stemfold as api
+from tests.helpers import wait_for
+
+FOLD = [sys.executable, "-m", "stemfold", "fold", "--model", "loglinear"]
+HAIRPIN = "GGGGCUUCGGCCCC"
+
+
+@pytest.fixture
+def many(tmp_path):
+    api.fold(HAIRPIN, "loglinear")  # compiled before any limit applies
+    (tmp_path / "in.fa").write_text("".join(f">{k}\n{HAIRPIN * 9}\n" for k in range(20_000)))
+    return tmp_path / "in.fa"
+
+
+def whole_and_in_order(path):
+    records = api.read(path)
+    assert [r.name for r in records] == list(map(str, range(len(records))))
+    assert path.read_text() == "".join(map(api.render, records))
+
+
+def test_names_never_overwrite_or_leave_the_folder(stemfold, tmp_path):
+    names = [
+        "1",
+        "1",
+        "1_2",
+        "../up",
+        "/etc/x",
+        "a/b",
+        "a_b",
+        "",
+        ".",
+        "..",
+        "-n",
+        "é" * 300,
+        "old",
+    ]
+    (tmp_path / "in.fa").write_text("".join(f">{name}\n{HAIRPIN}\n" for name in names))
+    out = tmp_path / "deep/out"
+    out.mkdir(parents=True)
+    (out / "old.ct").write_text("mine")
+    assert stemfold("fold", tmp_path / "in.fa", "--format", "ct", "-o", out) == (0, "", "")
+    files = [path for path in tmp_path.rglob("*") if path.is_file() and path.name != "in.fa"]
+    assert {path.parent for path in files} == {out} and len(files) == len(names) + 1
+    assert (out / "old.ct").read_text() == "mine" and api.read(out / "up.ct")[0].name == "../up"
+    assert stemfold("convert", out / "1.ct", "-o", f"{tmp_path}/new/").code == 0
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["1.dbn"]
+
+
+def test_ctrl_c_keeps_the_finished_results_and_the_earlier_file(many, tmp_path):
+    (tmp_path / "out").write_text("earlier")
+    with subprocess.Popen([*FOLD, many, "-o", tmp_path / "out"], stderr=subprocess.PIPE) as run:
+        wait_for(lambda: any(p.stat().st_size for p in tmp_path.glob(".writing*/new/out")))
+        run.send_signal(signal.SIGINT)
+        message = run.stderr.read().decode()
+    assert run.returncode == 130 and message.count("\n") == 1 and "out.partial" in message
+    assert (tmp_path / "out").read_text() == "earlier" and len([*tmp_path.iterdir()]) == 3
+    whole_and_in_order(tmp_path / "out.partial")
+
+
+@pytest.mark.parametrize("target", ["out", "out/"])
+def test_a_full_disk_leaves_only_whole_results(many, tmp_path, target):
+    def limit():
+        size = 200 if target.endswith("/") else 5000
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    command = [*FOLD, many, "-o", f"{tmp_path}/{target}"]
+    ran = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+    assert ran.returncode == 1 and "too large" in ran.stderr and "Traceback" not in ran.stderr
+    if target.endswith("/"):
+        assert not any((tmp_path / "out").iterdir())
+    else:
+        whole_and_in_order(tmp_path / "out.partial")
+
+
+def test_a_terminal_gets_a_progress_bar(many, tmp_path):
+    ours, theirs = pty.openpty()
+    command, shown = [*FOLD, many, "-o", tmp_path / "out"], b""
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as run:
+        os.close(theirs)
+        while b"records" not in shown:
+            shown += os.read(ours, 1000)
+        run.kill()
+    os.close(ours)
+    assert "━".encode() in shown
+
+
+def test_tables_of_probabilities_are_numbers_and_names_stay_text(stemfold, tmp_path):
+    (tmp_path / "in.fa").write_text(f'>=1+1\n{HAIRPIN}\n>a\t"b\n{HAIRPIN}\n')
+    made = api.fold(HAIRPIN)
+
+    def rows(*options):
+        out = stemfold("fold", tmp_path / "in.fa", "--format", "tsv", *options).out
+        return list(csv.DictReader(out.splitlines(), delimiter="\t"))
+
+    bases, pairs = rows(), rows("--posteriors", 0.1)
+    assert [row["name"] for row in bases] == ["'=1+1"] * 14 + ['a\t"b'] * 14
+    assert [int(row["partner"]) - 1 for row in bases[:14]] == made.structure.partners()
+    paired = [float(row["paired"]) for row in bases[:14]]
+    assert paired == pytest.approx(made.probabilities.paired(), abs=1e-4)
+    dense = made.probabilities.to_dense()
+    assert len(pairs) == (dense > 0.1).sum()
+    for row in pairs:
+        i, j = int(row["i"]) - 1, int(row["j"]) - 1
+        assert float(row["probability"]) == pytest.approx(dense[i, j], abs=1e-6)
+
+
+def test_input_past_the_limits_is_refused(stemfold, tmp_path):
+    line = "ACGU" * 20 + "\n"
+    (tmp_path / "in.fa").write_text(
+        f">long\n{line * 1300}>fine\n{HAIRPIN}\n>huge\n{line * 130_000}"
+    )
+    code, out, err = stemfold("fold", tmp_path / "in.fa")
+    assert (code, out.splitlines()[0], out.count(">")) == (1, ">fine", 1)
+    assert "104,000 nt, and typed takes 100,000" in err and "over 10,000,000 characters" in err

@@ -1,0 +1,164 @@
+import json
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, strategies
+
+import stemfold as api
+from datamodules.toy import toy_set
+from stemfold import PairProbabilities, Record, StemfoldError, Structure
+from stemfold.models import SHIPPED
+from stemfold.probabilities import Cutoffs
+from stemfold.scoring import compare
+from tests.helpers import ROOT, write_records
+
+TRNA = api.read(ROOT / "examples/rnas.fasta")[0].sequence
+CLOVERLEAF = "(((((((..((((........)))).(((((.......))))).....(((((.......))))))))))))...."
+
+
+def noise(length, seed=0):
+    return "".join(random.Random(seed).choices("ACGU", k=length))
+
+
+@pytest.fixture
+def knotted(tmp_path):
+    """An invented RNA with a pseudoknot, as a file, and a relative of it."""
+    shape = Structure.from_dot_bracket("..((((((..[[[[[[....))))))....]]]]]]..." * 2)
+    bases = list(noise(shape.length, 5))
+    for i, j in shape.pairs:
+        bases[j] = dict(zip("ACGU", "UGCA", strict=True))[bases[i]]
+    sequence = "".join(bases)
+    path = write_records(tmp_path / "mine.dbn", [Record("mine", sequence, shape.pairs)])
+    return path, Record("relative", "UU" + sequence[2:17] + "A" + sequence[18:], shape.pairs)
+
+
+def test_the_default_folds_a_trna_and_says_so(stemfold):
+    code, out, err = stemfold("fold", "--sequence", TRNA)
+    assert (code, err) == (0, "")
+    brackets, note = out.splitlines()[2].split(maxsplit=1)
+    made, leaf = (set(Structure.from_dot_bracket(text).pairs) for text in (brackets, CLOVERLEAF))
+    assert leaf <= made <= leaf | {(25, 43)}  # G26 and A44 do pair in the crystal
+    assert note.startswith("(type tRNA; expected F1 0.9")
+    fields = json.loads(stemfold("fold", "--sequence", TRNA, "--format", "json").out)
+    (match,) = fields["matches"]
+    assert match["members"] > 1 and match["from"] <= 2 and match["to"] >= 72
+    assert min(fields["confidence"][:7]) > 0.9 and fields["basis"] == "type tRNA"
+
+
+def test_chance_sequences_rest_on_no_type():
+    made = [api.fold(noise(120, seed)) for seed in range(40)]
+    assert sum(bool(each.matches) for each in made) <= 2
+    assert "(no known type; expected F1 0." in str(made[0])
+    assert np.mean([each.expected_f1 for each in made]) < 0.7
+
+
+@pytest.mark.parametrize("offset", [40, 480, 950, 1700])
+def test_a_trna_is_found_inside_a_long_sequence(offset):
+    made = api.fold(noise(offset) + TRNA + noise(1900 - offset, 1))
+    leaf = {(i + offset, j + offset) for i, j in Structure.from_dot_bracket(CLOVERLEAF).pairs}
+    assert len(leaf.intersection(made.pairs)) >= 18
+    (match,) = [each for each in made.matches if each.name == "tRNA"]
+    assert abs(match.first - offset) < 10
+    keys = made.probabilities.i * 2000 + made.probabilities.j
+    assert (np.diff(keys) > 0).all()
+
+
+def test_a_pair_wider_than_any_window_is_kept():
+    made = api.fold("GGCGGCCGGGCCGGC" + "A" * 1500 + "GCCGGCCCGGCCGCC")
+    assert (3, 1526) in made.pairs
+
+
+def test_templates_join_at_once_and_leave_the_model_as_it_was(stemfold, knotted):
+    path, relative = knotted
+    before = api.fold(relative)
+    made = api.fold(relative, templates=path)
+    assert (
+        compare(relative, made.pairs).scores().f1
+        > 0.9
+        > compare(relative, before.pairs).scores().f1
+    )
+    assert made.structure.pseudoknot_pairs() and str(made.matches[0]) == "template mine"
+    assert api.fold(relative) == before
+    ran = stemfold("fold", "--sequence", relative.sequence, "--templates", path)
+    assert ran == (0, made.render().replace("relative", "sequence"), "")
+    mixed = api.fold(relative, ["typed", "loglinear"], templates=[path], weights=[9, 1])
+    assert mixed.matches == made.matches
+
+
+def test_templates_may_be_an_alignment():
+    (row, *_) = api.read(ROOT / "examples/family.sto")
+    assert api.fold(row, templates=ROOT / "examples/family.sto").pairs == row.pairs
+
+
+def test_templates_that_cannot_apply_are_refused(stemfold, knotted, tmp_path):
+    long = write_records(tmp_path / "long.dbn", [Record("long", "A" * 3001, ())])
+    for options, cause in [
+        (["--templates", knotted[0], "--model", "loglinear"], "loglinear has no templates"),
+        (["--templates", ROOT / "examples/rnas.fasta"], "no structure"),
+        (["--templates", long], "a template may have 3,000"),
+        (["--templates", "TR9"], "neither a file nor a data set"),
+        (["--templates", knotted[0], "-o", knotted[0]], "is an input too"),
+        (["--decoder", "best"], "typed has no single best structure"),
+    ]:
+        ran = stemfold("fold", "--sequence", TRNA, *options)
+        assert (ran.code, ran.out) == (1, "") and cause in ran.err
+
+
+def test_evaluate_scores_apart_what_the_model_has_not_seen(stemfold, tmp_path):
+    records = toy_set("toy-test")[:8]
+    path = write_records(tmp_path / "all.dbn", records)
+    given = write_records(tmp_path / "some.dbn", records[:3])
+    summary = json.loads(stemfold("evaluate", path, "--templates", given, "--format", "json").out)
+    rest = api.evaluate(records[3:], api.Predictor(templates=given)).scores().f1
+    assert (summary["overlapping_records"], summary["f1_of_the_rest"]) == (3, rest)
+    assert "overlapping_records" not in stemfold("evaluate", path, "--model", "turner2004").out
+
+
+def test_the_shipped_models_know_their_training_sequences(real_set):
+    for name in ("typed", "loglinear"):
+        seen = api.load_model(name).trained_on()
+        assert all(record.digest in seen for record in real_set("TR0") if len(record) <= 300)
+        assert not any(record.digest in seen for record in real_set("VL0"))
+
+
+@pytest.mark.parametrize("name", ["typed", "typed-pdb"])
+def test_no_training_record_is_shipped(name):
+    types = api.load_model(name).knowledge.types
+    assert min(len(set(own)) for own in np.split(types.digests, types.starts[1:-1, 2])) >= 2
+    assert types.emissions.max() < 0.99
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 10e6
+
+
+def test_constraints_and_spans_outrank_the_type():
+    line = "x" * 7 + "." * 2 + "(" + "." * 20 + "|" + "." * 8 + ")" + "." * 36
+    made = api.fold(TRNA.replace(TRNA[35:45], TRNA[35:39] + "C" + TRNA[40:45]), constraint=line)
+    partners = made.structure.partners()
+    assert partners[:7] == [-1] * 7 and partners[9] == 39 and partners[30] >= 0
+    assert max(j - i for i, j in api.fold(TRNA, max_span=30).pairs) <= 30
+
+
+@given(strategies.text("ACGUN", min_size=1, max_size=60), strategies.integers(1, 4))
+def test_any_sequence_gives_probabilities_and_a_structure(unit, copies):
+    made = api.fold(unit * copies)
+    assert ((made.probabilities.p > 0) & (made.probabilities.p <= 1)).all()
+    assert all(j - i >= 4 for i, j in made.structure.pairs) and 0 <= made.expected_f1 <= 1
+    assert api.fold((unit * copies).lower().replace("u", "t")).pairs == made.pairs
+
+
+def test_a_cutoff_that_follows_is_half_the_best_expected_f1():
+    found = PairProbabilities(30, np.arange(3), np.array([20, 19, 18]), np.float32([0.9, 0.1, 0.6]))
+    assert Cutoffs(0.5, 0.7, 1).fixed_for(found) == pytest.approx((1.5 / 3.6, 0.7, 0))
+    assert Cutoffs(0.5, 0.7).fixed_for(found) == (0.5, 0.7, 0)
+    assert Cutoffs(0.5, 0.7, 1).fixed_for(PairProbabilities.empty(9)).nested == 0.05
+
+
+def test_a_peptide_in_nucleotide_codes_is_refused():
+    with pytest.raises(StemfoldError, match="protein"):
+        api.fold("MKRHDSTVAYGK")
+    assert len(api.fold("GGRYNNNNRYCC").record) == 12
+
+
+def test_validation_scores(real_set):
+    records = real_set("VL0")[::5]
+    assert api.evaluate(records, api.Predictor()).scores().f1 > 0.8

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import torch
+
+import stemfold
+from datamodules import examples
+from datamodules.examples import Curriculum, Views
+from datamodules.rna import RNADataModule
+from datamodules.toy import toy_set
+from datamodules.types import estimate
+from lightning_modules.fit import build_module
+from stemfold import Predictor, Record, evaluate, load_model
+from stemfold.models.typed.types import Member
+from sweeps.plan import Sweep
+from sweeps.trial import Trial
+from tests.helpers import train
+
+TOY = ("model=typed", "data.train=toy-train", "logger=none", "trainer.accelerator=cpu")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("typed")
+    train(*TOY, "trainer.max_epochs=5", output=folder)
+    return folder
+
+
+def test_types_gather_families_and_leave_a_loner_out():
+    loner = Record("toy-train-x-0", "ACGUUAGCAUCGAUCCGAUUACGAUCAGCUAAC", ((3, 28),))
+    records = [*toy_set("toy-train"), loner, loner]
+    groups = estimate([Member.of(record) for record in records])
+    families = [[records[k].name.split("-")[2] for k in group] for group in groups]
+    assert np.mean([len(set(each)) == 1 for each in families]) > 0.9
+    covered = {k for group in groups for k in group}
+    assert len(covered) > 160 and not covered & {168, 169}
+    assert all((np.diff(m.places) > 0).all() for group in groups for m in group.values())
+
+
+def test_no_example_sees_a_type_or_template_of_its_own_sequence(monkeypatch):
+    records, weights = toy_set("toy-train")[::3], load_model("loglinear").weights
+    inherited = Curriculum(toy_set("toy-train")[::2], weights, None).knowledge.types
+    curriculum, shown = Curriculum(records + records[:5], weights, inherited), []
+
+    def spy(knowledge, record, hidden=None, labelled=None):
+        types = knowledge.types if hidden is None else knowledge.types.where(~hidden)
+        shown.append(record.digest in types.digests)
+
+    monkeypatch.setattr(examples, "example_of", spy)
+    list(curriculum.examples(Views(1, 1, 0)))
+    list(curriculum.validation(records))
+    assert len(shown) > 3 * len(records) and not any(shown)
+    assert records[0].digest in curriculum.knowledge.types.digests
+
+
+def test_it_learns_the_toy_families_knots_and_all(run):
+    result = evaluate(toy_set("toy-test"), Predictor(run / "bundle")).summary()
+    assert result["f1"] > 0.95 and result["knot_pairs_found"] >= 0.9 * result["knot_pairs"]
+    assert result["overlapping_records"] == 0
+
+
+def test_a_batch_agrees_with_the_bundle(run):
+    config = Trial.open(run).config
+    data = RNADataModule(config.data, 0)
+    module, bundle = build_module(config, data, run / "evidence").eval(), Trial.open(run).bundle()
+    config.model.network.load(module.network, bundle.content(bundle.members[0]))
+    batch, model = data.validating[[0, 20, 41]], bundle.model()
+    with torch.no_grad():
+        found = module.assess(batch)[1]
+    for record, batched in zip(batch.records, found, strict=True):
+        alone = model.probabilities(record.sequence)
+        np.testing.assert_allclose(alone.of(batched.above(0)), batched.p, atol=5e-3)
+        assert alone.above(0.5) == batched.above(0.5)
+
+
+def test_the_chain_fine_tunes_and_transfers_the_shipped_model(tmp_path):
+    chain = ["chain.intervals=[40,100]", "chain.least_records=10", "trainer.max_epochs=1"]
+    train("-m", *TOY, "init_from=typed", "sweep=none", *chain, output=tmp_path)
+    bundles = Sweep.open(tmp_path).bundles()
+    assert list(bundles) == ["lid", "ld", "lid-pdb", "ld-pdb"]
+    trna = stemfold.read("examples/rnas.fasta")[0]
+    for bundle in bundles.values():
+        assert bundle.cutoffs.follow == 1
+        assert stemfold.fold(trna, bundle.path).matches[0].name == "tRNA"
+        assert (
+            stemfold.fold(toy_set("toy-test")[-1], bundle.path)
+            .matches[0]
+            .name.startswith("like toy")
+        )
