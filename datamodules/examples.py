@@ -51,7 +51,8 @@ def example_of(
 ) -> Example:
     """A record as the types that are not ``hidden`` see it."""
     query = query_of(record.sequence, knowledge.base.probabilities(record.sequence))
-    evidence = evidence_of(knowledge.types, knowledge.hits(query, hidden), query)
+    hits = knowledge.hits(query, None if hidden is None else np.where(hidden, np.inf, -np.inf))
+    evidence = evidence_of(knowledge.types, hits, query)
     known, flank = np.array(record.known_pairs, np.int64).reshape(-1, 2), np.ones(len(record), bool)
     flank[labelled] = False
     true = np.isin(evidence.ends @ [len(record), 1], known @ [len(record), 1])

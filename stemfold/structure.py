@@ -1,5 +1,6 @@
 """A secondary structure: base pairs with at most one partner a base, crossings allowed."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import index
@@ -30,6 +31,8 @@ class BracketError(StemfoldError):
 
 def pair_list(length: int, pairs: Iterable[Pair]) -> Pairs:
     """Distinct 0-based pairs i < j in order. A base may be in several of them."""
+    if isinstance(pairs, tuple) and _is_pair_list(length, pairs):
+        return pairs
     ordered = sorted({(index(i), index(j)) if i < j else (index(j), index(i)) for i, j in pairs})
     for i, j in ordered:
         if i == j:
@@ -37,6 +40,19 @@ def pair_list(length: int, pairs: Iterable[Pair]) -> Pairs:
         if i < 0 or j >= length:
             raise StemfoldError(f"the pair {i + 1}-{j + 1} is outside the {length} bases")
     return tuple(ordered)
+
+
+def _is_pair_list(length: int, pairs: Pairs) -> bool:
+    """Most come from a decoder or a record, and need no sorting."""
+    last = (0, 0)
+    for pair in pairs:
+        i, j = pair
+        if not (
+            type(pair) is tuple and type(i) is type(j) is int and i < j < length and last < pair
+        ):
+            return False
+        last = pair
+    return True
 
 
 @dataclass(frozen=True, init=False)
@@ -60,12 +76,10 @@ class Structure:
             raise StemfoldError(f"a structure cannot have {length} bases")
         object.__setattr__(self, "length", length)
         object.__setattr__(self, "pairs", pair_list(length, pairs))
-        paired: set[int] = set()
-        for pair in self.pairs:
-            for base in pair:
-                if base in paired:
-                    raise StemfoldError(f"base {base + 1} has several partners")
-                paired.add(base)
+        ends = [base for pair in self.pairs for base in pair]
+        if len(set(ends)) < len(ends):
+            base = next(base for base, count in Counter(ends).items() if count > 1)
+            raise StemfoldError(f"base {base + 1} has several partners")
 
     @classmethod
     def from_dot_bracket(cls, text: str) -> "Structure":

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
@@ -149,12 +149,12 @@ def _reader(texts: list[str]) -> _Reader[Record]:
         return _Reader(alignments.blocks, alignments.parse_rows, LARGEST)
     if body and body[0].startswith("{"):
         return _Reader(jsonl.blocks, jsonl.parse)
-    if any(map(tables.has_heading, takewhile(lambda text: text[0] != ">", texts))):
-        return _Reader(tables.blocks, tables.parse)
     if any(map(columns.CT_ROW.fullmatch, body)):
         return _Reader(columns.ct_blocks, columns.parse_ct)
     if any(map(columns.BPSEQ_ROW.fullmatch, body)):
         return _Reader(columns.bpseq_blocks, columns.parse_bpseq)
+    if not (body and body[0].startswith(">")) and any(map(tables.has_heading, texts)):
+        return _Reader(tables.blocks, tables.parse)
     if body and pairlist.HEADER.fullmatch(body[0]):
         return _Reader(pairlist.blocks, pairlist.parse)
     if texts and texts[0].startswith("#Name:") and any(t.startswith("#Length:") for t in texts):

@@ -8,8 +8,8 @@ from stemfold.errors import StemfoldError
 from stemfold.formats.sources import Line, TextFile
 from stemfold.records import Record
 
-CT_ROW = re.compile(r"(\d+)\s+(\S)\s+\d+\s+\d+\s+(-?\d+)(?:\s+-?\d+)*")
-BPSEQ_ROW = re.compile(r"(\d+)\s+(\S)\s+(-?\d+)")
+CT_ROW = re.compile(r"(\d+)\s+(\S)\s+(?P<before>\d+)\s+\d+\s+(?P<partner>-?\d+)(?:\s+-?\d+)*")
+BPSEQ_ROW = re.compile(r"(\d+)\s+(\S)\s+(?P<partner>-?\d+)")
 _CT_HEADER = re.compile(
     r"(\d+)(?:\s+(?:energy|dG)\s*=\s*\S+(?:\s+\[initially[^\]]*\])?)?(?:\s+(.*))?",
     re.IGNORECASE,
@@ -36,9 +36,6 @@ def ct_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
 def parse_ct(block: list[Line], file: TextFile) -> Iterator[Record]:
     """One structure, named by its title without the energy. Sfold gives only a number."""
     header, *rows = block
-    for row in rows[1:]:
-        if CT_ROW.fullmatch(row.text) and row.text.split()[2] == "0":
-            raise file.error(row, "a second strand begins here, and stemfold takes one")
     if sampled := _SFOLD_HEADER.fullmatch(header.text):
         yield _record(f"{file.stem} {sampled[1]}", header, rows, CT_ROW, file)
         return
@@ -110,12 +107,14 @@ def _table(rows: list[Line], row: re.Pattern[str], file: TextFile) -> tuple[str,
             raise file.error(line, cause)
         if int(match[1]) != expected:
             raise file.error(line, f"expected base {expected}, and found base {match[1]}")
+        if row is CT_ROW and expected > 1 and match["before"] == "0":
+            raise file.error(line, "a second strand begins here, and stemfold takes one")
         try:
             check_letters(match[2])
         except StemfoldError as error:
             raise file.error(line, error) from None
         bases.append(match[2])
-        partners.append(int(match[3]))
+        partners.append(int(match["partner"]))
     return "".join(bases), partners
 
 

@@ -101,6 +101,7 @@ def test_ways_of_saving(file, format, saved):
         ('My RNAs\nnote;ID;"RNA sequence"\n"two;\nlines";h;GGG AAA CCC\n', BARE),
         ("\tName\tSeq\tStructure\n\th\tGGGAAACCC\t(((...)))\n", HAIRPIN),
         ("#gene, Sequence (5'-3')\n# a remark\nh, GGGAAACCC\n", BARE),
+        ("# name, sequence\n>h\nGGGAAACCC\n", BARE),
         ("sequence\nGGGAAACCC\n", Record("h_2", BARE.sequence)),
         (
             render(HAIRPIN, "ct").replace("    9  h", "Structure    7   -1.20   0.63786E-01"),

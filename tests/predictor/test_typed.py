@@ -86,6 +86,14 @@ def test_templates_join_at_once_and_leave_the_model_as_it_was(stemfold, knotted)
     assert mixed.matches == made.matches
 
 
+def test_templates_that_fit_only_by_chance_change_nothing():
+    unrelated = [Record("t", noise(100, seed), ((5, 90), (6, 89))) for seed in range(100, 400)]
+    with_them = api.Predictor(templates=unrelated)
+    for seed in range(5):
+        sequence = noise(100, seed)
+        assert with_them.fold(sequence).probabilities.equals(api.fold(sequence).probabilities)
+
+
 def test_templates_may_be_an_alignment():
     (row, *_) = api.read(ROOT / "examples/family.sto")
     assert api.fold(row, templates=ROOT / "examples/family.sto").pairs == row.pairs

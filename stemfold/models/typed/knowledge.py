@@ -37,10 +37,12 @@ class Knowledge:
         """The types, ready to search."""
         return search.index_of(self.types)
 
-    def hits(self, query: Query, hidden: NDArray[np.bool_] | None = None) -> Indices:
-        """The types most worth aligning to."""
+    def hits(self, query: Query, least: NDArray[np.floating] | None = None) -> Indices:
+        """The types most worth aligning to, among those whose search scores are over ``least``."""
         bits = search.scores(self.index, query.bases, query.states)
-        return search.likeliest(bits if hidden is None else np.where(hidden, -np.inf, bits), HITS)
+        if least is not None:
+            bits[bits <= least] = -np.inf
+        return search.likeliest(bits, HITS)
 
     def packed(self, graph: bytes) -> bytes:
         """A compressed ``.npz`` of plain arrays, the ONNX graph's bytes among them."""

@@ -21,6 +21,12 @@ from stemfold.records import Record
 
 _WINDOW = 1000
 _LEAST_ROWS = 4
+# Among thousands of templates some fit any query by chance. So one must score this many bits times
+# the root of its length, counted up to the second number.
+_TEMPLATE_BITS, _TEMPLATE_LENGTH = 4.5, 500
+# The base model's share outside every match. Rfam's labels leave real stems unpaired, and the
+# network learns that from them.
+_OWN_SHARE = 0.2
 
 
 class Typed(Model):
@@ -33,7 +39,10 @@ class Typed(Model):
 
     def __init__(self, knowledge: Knowledge, graph: Graph) -> None:
         self.knowledge, self.graph = knowledge, graph
-        self._window = max(_WINDOW, int(1.2 * knowledge.types.sizes[:, 0].max(initial=0)))
+        widths, _, members = knowledge.types.sizes.T
+        self._window = max(_WINDOW, int(1.2 * widths.max(initial=0)))
+        bits = _TEMPLATE_BITS * np.sqrt(np.minimum(widths, _TEMPLATE_LENGTH))
+        self._least = np.where(members == 1, bits, -np.inf) if (members == 1).any() else None
 
     @classmethod
     def unpacked(cls, content: bytes) -> "Typed":
@@ -76,11 +85,15 @@ class Typed(Model):
         return found if limits.constraint is None else _obeying(found, own, limits.constraint)
 
     def _weigh(self, query: Query) -> PairProbabilities:
-        types, hits = self.knowledge.types, self.knowledge.hits(query)
+        types, hits = self.knowledge.types, self.knowledge.hits(query, self._least)
         evidence = evidence_of(types, hits, query)
         p = self.graph.run(evidence._asdict()) if len(evidence.own) else evidence.own
         i, j = evidence.ends.T.copy()
         matches = matches_of(types, hits, evidence.hits, evidence.along)
+        share = np.full(len(query.bases), _OWN_SHARE, np.float32)
+        for match in matches:
+            share[match.first : match.stop] = 0
+        p = p + np.minimum(share[i], share[j]) * (evidence.own - p)
         return PairProbabilities(len(query.bases), i, j, np.maximum(p, FLOOR), matches)
 
     def _weigh_in_windows(self, query: Query, own: PairProbabilities) -> PairProbabilities:
