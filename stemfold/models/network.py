@@ -1,5 +1,6 @@
 """A trained network, run by ONNX Runtime."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -45,6 +46,7 @@ class Network(Model):
 
 
 def _session(graph: bytes) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its maker
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -104,6 +104,13 @@ def test_a_pipe_is_folded_without_the_training_stack(toy_bundle):
     assert (ran.returncode, ran.stdout, ran.stderr) == (0, ">a\nAAAA\n....\n", "")
 
 
+def test_folding_leaves_no_telemetry_identifier(tmp_path):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    command = [sys.executable, "-m", "stemfold", "fold", "--sequence", "GGGAAACCC"]
+    subprocess.run(command, env=home, check=True, capture_output=True)
+    assert [path for path in tmp_path.iterdir() if path.name != "numba"] == []
+
+
 def test_a_closed_pipe_is_quiet(tmp_path):
     many = write_records(tmp_path / "many.dbn", toy_set("toy-train") * 5)
     command = [sys.executable, "-m", "stemfold", "convert", many, "--format", "ct"]

@@ -46,6 +46,14 @@ def test_the_default_folds_a_trna_and_says_so(stemfold):
     assert min(fields["confidence"][:7]) > 0.9 and fields["basis"] == "type tRNA"
 
 
+@pytest.mark.parametrize("stem", ["GGGGC", "GGCAGUCAGCUACGAUCCGAUGC"])
+def test_a_plain_hairpin_is_paired_to_its_ends(stem):
+    mate = stem[::-1].translate(str.maketrans("ACGU", "UGCA"))
+    assert str(api.fold(f"{stem}UUCG{mate}").structure) == "(" * len(stem) + "...." + ")" * len(
+        stem
+    )
+
+
 def test_chance_sequences_rest_on_no_type():
     made = [api.fold(noise(120, seed)) for seed in range(40)]
     assert sum(bool(each.matches) for each in made) <= 2

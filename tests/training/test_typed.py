@@ -59,7 +59,7 @@ def test_it_learns_the_toy_families_knots_and_all(run):
 
 
 def test_a_batch_agrees_with_the_bundle(run, monkeypatch):
-    monkeypatch.setattr("stemfold.models.typed.model._OWN_SHARE", 0)
+    monkeypatch.setattr("stemfold.models.typed.model._own_shares", lambda *_: 0)
     config = Trial.open(run).config
     data = RNADataModule(config.data, 0)
     module, bundle = build_module(config, data, run / "evidence").eval(), Trial.open(run).bundle()

@@ -15,7 +15,7 @@ from stemfold.models.typed.align import Query
 from stemfold.models.typed.evidence import evidence_of
 from stemfold.models.typed.hits import matches_of
 from stemfold.models.typed.knowledge import Knowledge, query_of, templates_of
-from stemfold.models.typed.types import Types
+from stemfold.models.typed.types import Floats, Indices, Types
 from stemfold.probabilities import FLOOR, Match, PairProbabilities
 from stemfold.records import Record
 
@@ -24,9 +24,7 @@ _LEAST_ROWS = 4
 # Among thousands of templates some fit any query by chance. So one must score this many bits times
 # the root of its length, counted up to the second number.
 _TEMPLATE_BITS, _TEMPLATE_LENGTH = 4.5, 500
-# The base model's share outside every match. Rfam's labels leave real stems unpaired, and the
-# network learns that from them.
-_OWN_SHARE = 0.2
+_OWN_SHARE, _SHORTEST_LEARNT = 0.2, 33
 
 
 class Typed(Model):
@@ -90,10 +88,7 @@ class Typed(Model):
         p = self.graph.run(evidence._asdict()) if len(evidence.own) else evidence.own
         i, j = evidence.ends.T.copy()
         matches = matches_of(types, hits, evidence.hits, evidence.along)
-        share = np.full(len(query.bases), _OWN_SHARE, np.float32)
-        for match in matches:
-            share[match.first : match.stop] = 0
-        p = p + np.minimum(share[i], share[j]) * (evidence.own - p)
+        p = p + _own_shares(len(query.bases), i, j, matches) * (evidence.own - p)
         return PairProbabilities(len(query.bases), i, j, np.maximum(p, FLOOR), matches)
 
     def _weigh_in_windows(self, query: Query, own: PairProbabilities) -> PairProbabilities:
@@ -112,6 +107,17 @@ class Typed(Model):
             middles = own.i[near] + own.j[near]
             unseen[near] &= (own.j[near] >= stop) | (middles < low) | (middles >= high)
         return replace(PairProbabilities.union([*parts, own.where(unseen)]), matches=tuple(matches))
+
+
+def _own_shares(length: int, i: Indices, j: Indices, matches: Sequence[Match]) -> Floats:
+    """The base model's share of each pair outside every match, where the network has the faults
+    of bpRNA's labels: they leave real stems unpaired, never pair an Rfam RNA's first base, and
+    include no short RNAs."""
+    free = np.ones(length, bool)
+    for match in matches:
+        free[match.first : match.stop] = False
+    shares = np.where((i == 0) | (length < _SHORTEST_LEARNT), 1, _OWN_SHARE).astype(np.float32)
+    return shares * (free[i] & free[j])
 
 
 def _windows(length: int, size: int) -> Iterator[tuple[int, int, int, int]]:
