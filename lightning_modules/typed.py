@@ -74,7 +74,7 @@ class TypedConfig(Architecture):
     def export(self, network: Any) -> bytes:
         knowledge, sequence = network.knowledge, "GGGGCUUCGGCCCC"
         query = query_of(sequence, knowledge.base.probabilities(sequence))
-        example = evidence_of(knowledge.types, np.zeros(1, np.int64), query)
+        example = evidence_of(knowledge.types, knowledge.hits(query), query)
         inputs = dict(zip(Evidence._fields, map(torch.from_numpy, example), strict=True))
         return knowledge.packed(
             to_onnx(network, inputs, ("bases", "pairing", "hits", "along", "rivals"))

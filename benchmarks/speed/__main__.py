@@ -11,7 +11,7 @@ from sweeps.folders import RUNS
 _TABLES = {
     "start-up": (folding.start_up, 1),
     "lengths": (folding.lengths, 3),
-    "batches": (folding.batches, 5),
+    "batches": (folding.batches, 3),
     "alignments": (folding.alignments, 1),
     "features": (features.features, 3),
     "shares": (features.shares, 1),

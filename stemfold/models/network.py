@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from stemfold.probabilities import PairProbabilities
 
 INPUT, OUTPUT = "bases", "probabilities"
 
+_loading = threading.Lock()
+
 
 class Graph:
     """An ONNX graph, loaded when first needed.
@@ -24,11 +27,10 @@ class Graph:
     def __init__(self, read: Callable[[], bytes]) -> None:
         self._read = read
         self._session: Any = None
-        self._loading = threading.Lock()
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> NDArray[np.float32]:
         """Its probabilities."""
-        with self._loading:
+        with _loading:
             self._session = self._session or _session(self._read())
         return self._session.run([OUTPUT], inputs)[0]
 
@@ -46,12 +48,24 @@ class Network(Model):
 
 
 def _session(graph: bytes) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its maker
-    import onnxruntime
-
+    onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    # An arena would keep the longest sequence's memory for each member of an ensemble.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.enable_mem_pattern = False
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _runtime() -> Any:
+    """With one arena for all graphs: their own would each keep the longest sequence's memory,
+    and without any, fresh pages take half of a long sequence's time."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its maker
+    import onnxruntime as ort
+
+    memory = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    ort.create_and_register_allocator(memory, ort.OrtArenaCfg({}))
+    return ort

@@ -8,12 +8,13 @@ from datamodules.examples import Curriculum, Views
 from datamodules.rna import RNADataModule
 from datamodules.toy import toy_set
 from datamodules.types import estimate
-from lightning_modules.fit import build_module
+from lightning_modules.fit import build_module, fit
 from stemfold import Predictor, Record, evaluate, load_model
 from stemfold.models.typed.types import Member
 from sweeps.plan import Sweep
+from sweeps.settings import trial_of
 from sweeps.trial import Trial
-from tests.helpers import train
+from tests.helpers import compose, train, write_records
 
 TOY = ("model=typed", "data.train=toy-train", "logger=none", "trainer.accelerator=cpu")
 
@@ -59,7 +60,7 @@ def test_it_learns_the_toy_families_knots_and_all(run):
 
 
 def test_a_batch_agrees_with_the_bundle(run, monkeypatch):
-    monkeypatch.setattr("stemfold.models.typed.model._own_shares", lambda *_: 0)
+    monkeypatch.setattr("stemfold.models.typed.model._own_shares", lambda *_: np.float32(0))
     config = Trial.open(run).config
     data = RNADataModule(config.data, 0)
     module, bundle = build_module(config, data, run / "evidence").eval(), Trial.open(run).bundle()
@@ -71,6 +72,16 @@ def test_a_batch_agrees_with_the_bundle(run, monkeypatch):
         alone = model.probabilities(record.sequence)
         np.testing.assert_allclose(alone.of(batched.above(0)), batched.p, atol=5e-3)
         assert alone.above(0.5) == batched.above(0.5)
+
+
+def test_records_that_form_no_type_still_train(tmp_path):
+    path = write_records(tmp_path / "few.dbn", [toy_set("toy-train")[k] for k in (0, 72, 167)])
+    trial = trial_of(
+        compose(*TOY, f"data.train={path}", "trainer.max_epochs=1"), [], tmp_path, "t", "grid", "t"
+    )
+    model = fit(trial.config, trial.folder, "t", tmp_path).bundle.model()
+    assert not len(model.knowledge.types)
+    assert stemfold.fold(toy_set("toy-test")[-1], model).matches == ()
 
 
 def test_the_chain_fine_tunes_and_transfers_the_shipped_model(tmp_path):

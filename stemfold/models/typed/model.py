@@ -20,7 +20,7 @@ from stemfold.probabilities import FLOOR, Match, PairProbabilities
 from stemfold.records import Record
 
 _WINDOW = 1000
-_LEAST_ROWS = 4
+_LEAST_ROWS, _MOST_ROWS = 4, 100
 # Among thousands of templates some fit any query by chance. So one must score this many bits times
 # the root of its length, counted up to the second number.
 _TEMPLATE_BITS, _TEMPLATE_LENGTH = 4.5, 500
@@ -62,11 +62,14 @@ class Typed(Model):
 
     def consensus(self, alignment: Alignment, limits: Limits = NO_LIMITS) -> PairProbabilities:
         """Where the most typical row has a type, the mean over a few representative rows, since
-        a type says much the same of each. Otherwise the base model's mean over all rows."""
+        a type says much the same of each. Otherwise the base model's mean, over more rows."""
         count = max(_LEAST_ROWS, len(alignment.rows).bit_length())
         typical, *others = alignment.representatives(count)
         first = self._of_row(typical, limits)
         if others and not first.matches:
+            if len(alignment.rows) > _MOST_ROWS:
+                rows = tuple(alignment.representatives(_MOST_ROWS))
+                alignment = replace(alignment, names=rows, rows=rows)
             return replace(self.knowledge.base.consensus(alignment, limits), matches=())
         parts = [first, *(self._of_row(row, limits) for row in others)]
         return PairProbabilities.mean(parts, [1] * len(parts))
@@ -85,10 +88,11 @@ class Typed(Model):
     def _weigh(self, query: Query) -> PairProbabilities:
         types, hits = self.knowledge.types, self.knowledge.hits(query, self._least)
         evidence = evidence_of(types, hits, query)
-        p = self.graph.run(evidence._asdict()) if len(evidence.own) else evidence.own
         i, j = evidence.ends.T.copy()
         matches = matches_of(types, hits, evidence.hits, evidence.along)
-        p = p + _own_shares(len(query.bases), i, j, matches) * (evidence.own - p)
+        p, shares = evidence.own, _own_shares(len(query.bases), i, j, matches)
+        if (shares < 1).any():
+            p = shares * p + (1 - shares) * self.graph.run(evidence._asdict())
         return PairProbabilities(len(query.bases), i, j, np.maximum(p, FLOOR), matches)
 
     def _weigh_in_windows(self, query: Query, own: PairProbabilities) -> PairProbabilities:
