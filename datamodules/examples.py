@@ -12,7 +12,7 @@ import rustworkx
 from numpy.typing import NDArray
 
 from datamodules.batches import PADDING_STATE, states_of
-from datamodules.types import Group, estimate
+from datamodules.types import UNNAMED, Group, estimate, named_alike
 from stemfold import Record
 from stemfold.alphabet import BASES
 from stemfold.datasets.families import family_of
@@ -77,9 +77,8 @@ class Curriculum:
         covered = inherited.members_among(self.singles.digests) == inherited.sizes[:, 2]
         self.inherited = inherited.where(~covered)
         self.own = [type_of(self._name(g), list(g.values())) for g in self.groups]
-        self.knowledge = Knowledge(
-            weights, Types.restored(Types.joined([*self.own, self.inherited]).stored())
-        )
+        as_stored = Types.restored(Types.joined([*self.own, self.inherited]).stored())
+        self.knowledge = Knowledge(weights, named_alike(as_stored))
 
     def examples(self, views: Views) -> Iterator[Example]:
         """Fold by fold, with that fold's records taken out of every type."""
@@ -149,7 +148,7 @@ class Curriculum:
         """The commonest family among its members, else the first member's name."""
         records = [self.records[k] for k in group]
         names = Counter(filter(None, (family_of(record.name).name for record in records)))
-        return names.most_common(1)[0][0] if names else f"like {records[0].name}"
+        return names.most_common(1)[0][0] if names else UNNAMED + records[0].name
 
 
 def _partial(record: Record, chance: random.Random) -> tuple[Record, slice]:

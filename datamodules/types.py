@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ from stemfold.parallel import map_in_order
 _LEAST_BITS, _BITS_OF_AGREEMENT = 32, 30
 _CLOSE, _LOOSE, _DISTANT = 0.8, 0.6, 0.3
 _NEIGHBOURS, _LEAST_BROAD = 4, 8
+_NAMING_BITS = 3.5  # times the root of the length
+
+UNNAMED = "like "
+"""Begins the name of a type of no known family."""
 
 
 class _Link(NamedTuple):
@@ -54,6 +59,21 @@ def estimate(members: Sequence[Member]) -> list[Group]:
             if link is best or k in groups[link.type]:
                 regrouped[link.type][k] = members[k]._replace(places=link.places)
     return [group for group in regrouped if len({m.digest for m in group.values()}) > 1]
+
+
+def named_alike(types: Types) -> Types:
+    """Give a type of no known family the name of a known one that its consensus clearly fits."""
+    unknown = np.char.startswith(types.names, UNNAMED)
+    known, names = types.where(~unknown), types.names.tolist()
+    index = search.index_of(known)
+    for k in np.flatnonzero(unknown):
+        (first, pair), (stop, last) = types.starts[k : k + 2, :2]
+        pairs = types.pairs[pair:last][types.shares[pair:last] > 0.5]
+        bases = types.emissions[first:stop].argmax(1)
+        for link in _links_of(known, index, Member(bases, pairs, bases, 0))[:1]:
+            if link.agreement >= _LOOSE and link.bits >= _NAMING_BITS * len(bases) ** 0.5:
+                names[k] = known.names[link.type]
+    return replace(types, names=np.array(names, str))
 
 
 def _around_centres(

@@ -11,6 +11,7 @@ from stemfold.prediction import Prediction
 from stemfold.predictor import Predictor, consensus, fold
 from stemfold.probabilities import PairProbabilities
 from stemfold.records import Record
+from stemfold.report import reporting
 from stemfold.structure import Structure
 
 __all__ = [
@@ -32,5 +33,6 @@ __all__ = [
     "read",
     "read_alignments",
     "render",
+    "reporting",
     "scan",
 ]

@@ -1,6 +1,8 @@
 """``stemfold draw``."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 from typing import Annotated, NamedTuple
 
@@ -14,17 +16,13 @@ from stemfold.datasets import load_records
 from stemfold.drawing import Colour, Kind, PictureFormat
 from stemfold.errors import StemfoldError
 from stemfold.evaluation import Counterparts
-from stemfold.probabilities import PairProbabilities
+from stemfold.parallel import map_in_order
 from stemfold.records import Record
 
 
-class _Subject(NamedTuple):
-    record: Record
-    probabilities: PairProbabilities | None
-
-    @property
-    def name(self) -> str:
-        return self.record.name
+class _Drawn(NamedTuple):
+    name: str
+    picture: drawing.Picture
 
 
 def draw(
@@ -74,29 +72,27 @@ def draw(
             list(map(formats.checked, first))
             raise StemfoldError(f"{file} has several records: give --name, or -o FOLDER/")
 
-    def subjects() -> Iterator[_Subject | StemfoldError]:
-        predictor = None
-        for item in items:
-            if isinstance(item, StemfoldError):
-                yield item
-            elif item.pairs is None or predict:
-                predictor = predictor or folding.predictor()
-                for made in predictor.fold_all([item], 1):
-                    failed = isinstance(made, StemfoldError)
-                    yield made if failed else _Subject(made.record, made.probabilities)  # type: ignore[union-attr, misc]
-            elif folding != FOLDING:
-                yield item.error("it has a structure, so the options for folding need --predict")
-            else:
-                yield _Subject(item, None)
+    predictor = cache(folding.predictor)
+    if asked := replace(folding, jobs=None) != FOLDING:
+        predictor()  # bad options are refused once, and not for each record
 
-    def render(subject: _Subject) -> bytes:
-        other = known.of(subject.record) if known else None
-        return drawing.draw(*subject, kind=kind, colour=colour, reference=other).content(
-            format or "svg"
-        )
+    def drawn(item: Record | StemfoldError) -> _Drawn | StemfoldError:
+        try:
+            record, probabilities = formats.checked(item), None
+            if record.pairs is None or predict:
+                made = predictor().fold(record)
+                record, probabilities = made.record, made.probabilities
+            elif asked:
+                raise record.error("it has a structure, so the options for folding need --predict")
+            other = known.of(record) if known else None
+            picture = drawing.draw(record, probabilities, kind=kind, colour=colour, reference=other)
+        except StemfoldError as error:
+            return error
+        return _Drawn(record.name, picture)
 
-    inputs = [file, *folding.inputs, *filter(None, [reference])]
-    return write_all(subjects(), render, destination(output, inputs, format or "svg"), output)
+    ending, inputs = format or "svg", [file, *folding.inputs, *filter(None, [reference])]
+    pictures, place = map_in_order(drawn, items, folding.jobs), destination(output, inputs, ending)
+    return write_all(pictures, lambda each: each.picture.content(ending), place, output)
 
 
 def _chosen(

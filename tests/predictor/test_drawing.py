@@ -84,6 +84,7 @@ def test_the_command_draws_one_record_or_a_folder(stemfold, tmp_path):
         (["-o", "a.svg", "--format", "png"], "contradicts"),
         (["-o", "a.svg", "--name", "absent"], "no record called"),
         (["-o", "a.svg", "--name", "one", "-g", 2], "need --predict"),
+        (["-o", "a.svg", "--name", "one", "--predict", "-g", 1, "-g", 2], "several gammas"),
         (["-o", "a.svg", "--name", "one", "--colour", "confidence"], "no confidence"),
         (["-o", "a.svg", "--name", "one", "--reference", RNAS], "do not hold its sequence"),
     ],

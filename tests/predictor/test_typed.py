@@ -54,6 +54,10 @@ def test_a_plain_hairpin_is_paired_to_its_ends(stem):
     )
 
 
+def test_a_type_without_a_family_is_named_after_one_that_it_fits():
+    assert api.fold(api.read(ROOT / "examples/rnas.fasta")[1]).matches[0].name == "5S_rRNA"
+
+
 def test_chance_sequences_rest_on_no_type():
     made = [api.fold(noise(120, seed)) for seed in range(40)]
     assert sum(bool(each.matches) for each in made) <= 2
