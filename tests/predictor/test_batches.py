@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -60,7 +61,9 @@ def test_names_never_overwrite_or_leave_the_folder(stemfold, tmp_path):
 
 def test_ctrl_c_keeps_the_finished_results_and_the_earlier_file(many, tmp_path):
     (tmp_path / "out").write_text("earlier")
-    with subprocess.Popen([*FOLD, many, "-o", tmp_path / "out"], stderr=subprocess.PIPE) as run:
+    command = [*FOLD, many, "-o", tmp_path / "out"]
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as run:
         wait_for(lambda: any(p.stat().st_size for p in tmp_path.glob(".writing*/new/out")))
         run.send_signal(signal.SIGINT)
         message = run.stderr.read().decode()

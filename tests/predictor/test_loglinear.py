@@ -176,7 +176,7 @@ def test_a_span_makes_distant_parts_independent():
 @pytest.mark.parametrize("decoder", ["layered", "mea", "matching", "best"])
 @pytest.mark.parametrize("sequence", ["A", "GC", "GAC", "GAAC", "A" * 300, "N" * 9])
 def test_sequences_that_cannot_pair(sequence, decoder):
-    prediction = fold(sequence, decoder=decoder)
+    prediction = fold(sequence, "loglinear", decoder=decoder)
     assert prediction.pairs == () and (prediction.confidence == 1).all()
 
 
@@ -184,7 +184,7 @@ def test_sequences_that_cannot_pair(sequence, decoder):
     "sequence", ["GC" * 1500, "A" * 1200 + "G" * 600 + "C" * 600], ids=["GC", "AGC"]
 )
 def test_very_stable_repeats_neither_overflow_nor_underflow(sequence):
-    prediction = fold(sequence)
+    prediction = fold(sequence, "loglinear")
     found = prediction.probabilities
     paired = np.bincount(found.i, found.p, len(sequence)) + np.bincount(
         found.j, found.p, len(sequence)

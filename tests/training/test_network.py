@@ -7,7 +7,7 @@ from benchmarks.literal import LiteralNetwork
 from datamodules.batches import Batches
 from datamodules.toy import toy_set
 from lightning_modules.coupled import CoupledConfig
-from lightning_modules.export import load_weights, to_onnx
+from lightning_modules.export import load_weights
 from lightning_modules.metrics import PairScores
 from lightning_modules.module import OptimizerConfig, joint_loss
 from stemfold import Evaluation, PairProbabilities, Record, load_model
@@ -76,7 +76,7 @@ def test_every_weight_comes_back_out_of_the_graph():
     source, target = (CoupledConfig(3, 4, 2, 0).build() for _ in range(2))
     for tensor in target.state_dict().values():
         tensor += tensor.is_floating_point()
-    load_weights(target, to_onnx(source))
+    load_weights(target, CoupledConfig(3, 4, 2, 0).export(source))
     torch.testing.assert_close(target.state_dict(), source.state_dict(), rtol=0, atol=0)
 
 

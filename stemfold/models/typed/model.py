@@ -93,7 +93,7 @@ class Typed(Model):
         p, shares = evidence.own, _own_shares(len(query.bases), i, j, matches)
         if (shares < 1).any():
             p = shares * p + (1 - shares) * self.graph.run(evidence._asdict())
-        return PairProbabilities(len(query.bases), i, j, np.maximum(p, FLOOR), matches)
+        return PairProbabilities(len(query.bases), i, j, p, matches).where(p >= FLOOR)
 
     def _weigh_in_windows(self, query: Query, own: PairProbabilities) -> PairProbabilities:
         parts, matches = [], list[Match]()
