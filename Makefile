@@ -22,7 +22,7 @@ CENTROID := table1 table2 figure5 figure6 figure7
         model model-sweep model-card benchmark benchmark-training
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-15s %s\n", $$1, $$2} /^## / {print substr($$0, 4)}' Makefile
+	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-19s %s\n", $$1, $$2} /^## / {print substr($$0, 4)}' Makefile
 
 install: $(READY) ## Create .venv with everything in it
 

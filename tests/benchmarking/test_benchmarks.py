@@ -5,10 +5,13 @@ import pytest
 
 from benchmarks import gpu
 from benchmarks.bootstrap import mean_with_interval
+from benchmarks.card import checks
+from benchmarks.card.methods import LOGLINEAR
 from benchmarks.hamada import draws, quoted, scoring
 from benchmarks.mao import __main__ as mao
 from benchmarks.mao import subjects, tables
-from stemfold import Predictor, evaluate
+from benchmarks.speed import features
+from stemfold import Predictor, Record, evaluate
 from tests.helpers import shared_file
 
 
@@ -17,6 +20,21 @@ def test_the_bootstrap_agrees_with_the_normal_interval():
     mean, low, high = mean_with_interval(values)
     reach = 1.96 * values.std() / 20
     assert (low, high) == pytest.approx((mean - reach, mean + reach), abs=0.01)
+
+
+def test_every_timed_feature_does_its_work(tmp_path):
+    for name, (prepare, _, unit) in features._CASES.items():
+        done = prepare(60 if unit == "nt" else 3, tmp_path)()
+        assert done or (name == "`--report`" and (tmp_path / "report.html").is_file()), name
+
+
+def test_pairs_within_a_flank_are_not_scored():
+    hairpin = Record("h", "GGGGGCUUCGGCCCCC", tuple((k, 15 - k) for k in range(6)))
+    flank = "GGCGGCCGGAAAACCGGCCGCCAAAA"
+    pairs = tuple((i + len(flank), j + len(flank)) for i, j in hairpin.pairs)
+    flanked = Record("f", flank + hairpin.sequence + "A" * len(flank), pairs)
+    assert checks._scores(LOGLINEAR, [flanked], len(flank)) > 0.9
+    assert checks._scores(LOGLINEAR, [flanked], 0) < 0.7
 
 
 def test_stages_resume_after_time_is_up(tmp_path):
