@@ -81,7 +81,7 @@ class LiteralNetwork(nn.Module):
         def normalised(values: Tensor) -> Tensor:
             kept = (None, None) if self.training else (norm.running_mean, norm.running_var)
             return functional.batch_norm(
-                values, *kept, norm.weight, norm.bias, self.training
+                values, *kept, norm.weight, norm.bias, self.training, eps=norm.eps
             ).relu_()
 
         if not self.exact:

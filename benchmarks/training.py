@@ -22,9 +22,10 @@ from benchmarks.markdown import table
 from datamodules.batches import Batch, Batches
 from datamodules.buckets import ShuffledBuckets
 from lightning_modules.hardware import tune_process
-from lightning_modules.kinds.two_drna.module import joint_loss
+from lightning_modules.kinds.two_drna.module import CoupledModule, TwoDRNAModule
 from lightning_modules.kinds.two_drna.network import CoupledNetwork, CoupledSizes
 from lightning_modules.module import OptimizerConfig
+from lightning_modules.replay import ReplayedGradients
 from stemfold import Record, load_records
 
 _BATCH_SIZE = 16
@@ -51,15 +52,24 @@ class Stepper:
         self.device = torch.device(device)
         self.network: nn.Module = LiteralNetwork(fast, exact=False) if literal else fast
         self.network.to(self.device)
-        self.optimizer = OptimizerConfig(0.002, 0.05).build(self.network.parameters())
+        optimizer = OptimizerConfig(0.002, 0.05)
+        self.optimizer = optimizer.build(self.network.parameters())
+        module = CoupledModule if literal else TwoDRNAModule
+        self.loss = module(self.network, optimizer, 1, 0.5, 1.0).loss
+        self.replayed = None
+        if self.device.type == "cuda" and not literal:
+            self.replayed = ReplayedGradients(self.loss, self.network.parameters())
 
     def seconds(self, batch: Batch) -> float:
         """The time of one step."""
         started, batch = time.perf_counter(), batch.to(self.device)
         with torch.autocast(self.device.type, torch.bfloat16, self.device.type == "cuda"):
-            loss = joint_loss(self.network(batch.bases, batch.lengths), batch, 0.5)
+            loss = (self.replayed or self.loss)(batch)
         self.optimizer.zero_grad()
-        loss.backward()
+        if self.replayed:
+            self.replayed.hand_over()
+        else:
+            loss.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimizer.step()
         loss.item()
@@ -89,7 +99,8 @@ def time_epoch(
     epoch.sort(key=cells, reverse=True)
     sample = [epoch[int((k + 0.5) * len(epoch) / steps)] for k in range(steps)]
     stepper, batches = Stepper(channels, literal, device, threads), Batches(records)
-    stepper.seconds(batches[sample[0]])
+    for batch in sample if device == "cuda" else sample[:1]:  # a GPU prepares for each shape
+        stepper.seconds(batches[batch])
     seconds = sum(stepper.seconds(batches[batch]) for batch in sample)
     return Timing(seconds * sum(map(cells, epoch)) / sum(map(cells, sample)), stepper.peak())
 

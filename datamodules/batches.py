@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 from torch.utils.data import Dataset
 
+from datamodules.buckets import BUCKET_WIDTH
 from stemfold import PairProbabilities, Record
 from stemfold.core.alphabet import UNKNOWN, encode
 from stemfold.core.cleaning import one_partner_each
@@ -35,21 +37,44 @@ class Batch:
     bases: Tensor  # (B, L) codes of stemfold.core.alphabet
     lengths: Tensor  # (B,)
     states: Tensor  # (B, L) of State, or PADDING_STATE
-    pairs: Tensor  # (3, M) rows: record, i, j
+    pairs: Tensor  # (3, M) rows: record, i, j; a column of zeros is padding
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The fields that are tensors."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
 
     def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
         """The batch on a device."""
-        tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
-        moved = {name: t.to(device, non_blocking=non_blocking) for name, t in tensors.items()}
+        moved = {
+            name: t.to(device, non_blocking=non_blocking) for name, t in self.tensors().items()
+        }
         return replace(self, records=self.records, **moved)
+
+    @property
+    def shortest(self) -> int:
+        """The least length, rounded down to a multiple of the buckets' width."""
+        return min(map(len, self.records)) // BUCKET_WIDTH * BUCKET_WIDTH
+
+    def in_standard_shape(self) -> "Batch":
+        """With further padding, so that all batches of a length bucket have the same shapes."""
+        count, size = self.bases.shape
+        more = -size % BUCKET_WIDTH
+        most_pairs = count * (size + more) // 2  # unless bases have several partners
+        return replace(
+            self,
+            bases=functional.pad(self.bases, (0, more), value=UNKNOWN),
+            states=functional.pad(self.states, (0, more), value=PADDING_STATE),
+            pairs=functional.pad(self.pairs, (0, (-self.pairs.shape[1] - 1) % most_pairs + 1)),
+        )
 
     def inputs(self) -> tuple[Tensor, ...]:
         """A network's arguments."""
         return self.bases, self.lengths
 
-    def labelled(self, logits: Tensor) -> tuple[Tensor, Tensor | float]:
+    def labelled(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         """Those of a network's pair logits whose labels may be above 0, and these labels."""
-        return logits[tuple(self.pairs)], 1.0
+        (record, i, j), size = self.pairs, logits.shape[1]
+        return logits.flatten().gather(0, (record * size + i) * size + j), i < j
 
     def probabilities(self, logits: Tensor, floor: float) -> list[PairProbabilities]:
         """A network's pair logits as each record's probabilities from ``floor`` up."""

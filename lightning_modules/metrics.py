@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torchmetrics import Metric
@@ -44,11 +45,14 @@ class PairScores(Metric):
 
     def update(self, probabilities: Sequence[PairProbabilities], records: Sequence[Record]) -> None:
         """Add labelled records, each with the probabilities predicted for it."""
+        totals, counts = np.zeros(self.totals.shape), np.zeros(self.counts.shape)
         for predicted, record in zip(probabilities, records, strict=True):
             scores = [compare(record, predicted.above(t), "2drna").scores() for t in PAPER_CUTOFFS]
             interval = interval_of(len(record), self.bounds)
-            self.totals[interval] += self.totals.new_tensor(scores)
-            self.counts[interval] += 1
+            totals[interval] += scores
+            counts[interval] += 1
+        self.totals += self.totals.new_tensor(totals)  # once a batch: each copy waits for a GPU
+        self.counts += self.counts.new_tensor(counts)
 
     def compute(self) -> dict[str, Tensor]:
         means = {"": self.totals.sum(0) / self.counts.sum()}

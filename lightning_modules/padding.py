@@ -1,24 +1,42 @@
 """Layers for padded batches that compute what they would for each sequence alone."""
 
 from functools import cached_property
-from math import sqrt
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 
 class Cells:
-    """Which cells of a batch of padded square maps are real, given ``real`` bases (B, L)."""
+    """Which cells of a batch of padded square maps are real, given ``real`` bases (B, L).
 
-    def __init__(self, real: Tensor) -> None:
+    No sequence is shorter than ``shortest``, so padding lies in the last rows and columns alone.
+    Nothing here reads a tensor's values, which would make the CPU wait for a GPU.
+    """
+
+    def __init__(self, real: Tensor, shortest: int = 0) -> None:
         self.mask = (real[:, :, None] & real[:, None, :])[:, None]
+        self._margins = np.s_[:, :, shortest:], np.s_[:, :, :shortest, shortest:]
 
     @cached_property
-    def padding(self) -> Tensor:
-        """The flat indices of the padded cells."""
-        return (~self.mask).flatten().nonzero()[:, 0]
+    def share(self) -> Tensor:
+        """The share of cells that are real."""
+        return self.mask.sum(dtype=torch.float64) / self.mask.numel()
+
+    def clear_padding(self, x: Tensor) -> Tensor:
+        """Set the padded cells of maps (B, C, L, L) to zero, in place."""
+        for margin in self._margins:
+            x[margin].mul_(self.mask[margin].to(x.dtype))
+        return x
+
+    def pad_with_mean(self, x: Tensor) -> Tensor:
+        """Set padded cells, which must be zero, to their channel's real cells' mean, in place."""
+        mean = x.permute(0, 2, 3, 1).flatten(0, 2).mean(0) / self.share
+        for margin in self._margins:
+            x[margin].addcmul_((~self.mask[margin]).to(x.dtype), mean[:, None, None])
+        return x
 
 
 class NormReLU(nn.BatchNorm2d):
@@ -32,7 +50,7 @@ class NormReLU(nn.BatchNorm2d):
     def forward(self, x: Tensor, cells: Cells) -> Tensor:  # type: ignore[override]
         if not self.training:
             return (super().forward(x) * cells.mask.to(x.dtype)).relu_()
-        y, mean, variance = _NormReLU.apply(x, self.weight, self.bias, cells.padding, self.eps)
+        y, mean, variance = _NormReLU.apply(x, self.weight, self.bias, cells, self.eps)
         # Batches differ by length, so the running statistics average many, once there are many.
         momentum = (4 / (self.num_batches_tracked.add_(1) + 3)).clamp(min=0.02).to(mean.dtype)
         self.running_mean.lerp_(mean, momentum)
@@ -44,50 +62,34 @@ class _NormReLU(torch.autograd.Function):
     """Masked batch normalisation at the speed of torch's own kernel.
 
     With padding set to the real cells' mean, the kernel finds the right mean, and a variance too
-    small by f, the share of real cells. Scaling the weight by √f and eps by f undoes that. The
-    same holds backwards, with the gradient's padding set to its real cells' mean.
+    small by f, the share of real cells. Scaling the weight by √f undoes that, except that eps
+    acts as eps / f. The same holds backwards, with the gradient's padding set to its mean.
     """
 
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, padding: Tensor, eps: float
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, cells: Cells, eps: float
     ) -> tuple[Tensor, Tensor, Tensor]:
         x = x.contiguous(memory_format=torch.channels_last)
-        share = _pad_with_mean(x, padding)
-        weight, ctx.eps, ctx.root = weight * sqrt(share), eps * share, sqrt(share)
-        y, mean, scale = torch.native_batch_norm(x, weight, bias, None, None, True, 0.0, ctx.eps)
-        _rows(y.relu_()).index_fill_(0, padding, 0)
-        ctx.save_for_backward(x, y, weight, mean, scale, padding)
-        statistics = mean.clone(), (scale**-2 - ctx.eps).clamp(min=0) / share
+        cells.pad_with_mean(cells.clear_padding(x))
+        weight, ctx.cells, ctx.eps = weight * cells.share.sqrt(), cells, eps
+        y, mean, scale = torch.native_batch_norm(x, weight, bias, None, None, True, 0.0, eps)
+        cells.clear_padding(y.relu_())
+        ctx.save_for_backward(x, y, weight, mean, scale)
+        statistics = mean.clone(), (scale**-2 - eps).clamp(min=0) / cells.share
         ctx.mark_non_differentiable(*statistics)
         return y, *statistics
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor, None, None]:
-        x, y, weight, mean, scale, padding = ctx.saved_tensors
+        (x, y, weight, mean, scale), cells = ctx.saved_tensors, ctx.cells
         dy = torch.ops.aten.threshold_backward(gradients[0], y, 0)
-        dy = dy.contiguous(memory_format=torch.channels_last)
-        share = _pad_with_mean(dy, padding)
+        dy = cells.pad_with_mean(dy.contiguous(memory_format=torch.channels_last))
         dx, dweight, dbias = torch.ops.aten.native_batch_norm_backward(
             dy, x, weight, None, None, mean, scale, True, ctx.eps, [True] * 3
         )
-        _rows(dx).index_fill_(0, padding, 0)
-        return dx, dweight * ctx.root, dbias * share, None, None
-
-
-def _rows(x: Tensor) -> Tensor:
-    """A channels-last (B, C, L, L) tensor seen as (B·L·L, C)."""
-    return x.permute(0, 2, 3, 1).view(-1, x.shape[1])
-
-
-def _pad_with_mean(x: Tensor, padding: Tensor) -> float:
-    """Set the padded cells to the real cells' mean, in place; give the share of real cells."""
-    rows = _rows(x)
-    share = 1 - len(padding) / len(rows)
-    if len(padding):
-        rows.index_fill_(0, padding, 0)
-        rows[padding] = rows.mean(0) / share
-    return share
+        cells.clear_padding(dx)
+        return dx, dweight * cells.share.sqrt(), dbias * cells.share, None, None
 
 
 class BiLSTM(nn.Module):

@@ -1,16 +1,23 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from torch.autograd import grad
 from torch.nn import functional
+from torch.nn.utils import parameters_to_vector
 
 from benchmarks.literal import LiteralNetwork
 from datamodules.batches import Batches
 from datamodules.toy import toy_set
 from lightning_modules.export import load_weights
-from lightning_modules.kinds.two_drna.module import joint_loss
+from lightning_modules.hardware import tune_process
+from lightning_modules.kinds.two_drna.module import TwoDRNAModule, joint_loss
 from lightning_modules.kinds.two_drna.network import CoupledNetwork, CoupledSizes, to_graph
 from lightning_modules.metrics import PairScores
 from lightning_modules.module import OptimizerConfig
+from lightning_modules.padding import NormReLU
+from lightning_modules.replay import ReplayedGradients
 from stemfold import Evaluation, PairProbabilities, Record, load_model
 from stemfold.models.bundle import Bundle
 from tests.helpers import random_probabilities
@@ -40,15 +47,56 @@ def trained(toy_bundle):
 def test_the_fast_network_is_the_literal_one_in_value_and_gradient(device, training):
     torch.manual_seed(0)
     fast = CoupledNetwork(CoupledSizes(2, 6, 3, 0)).double().to(device)
+    for norm in fast.modules():
+        if isinstance(norm, NormReLU):
+            norm.eps = 1e-12  # padding scales it
     batch = batch_of(toy_set("toy-val")[::9]).to(device)
     results = []
-    for network in (fast, LiteralNetwork(fast, exact=True)):
+    for network, told in ((fast, [batch.shortest]), (LiteralNetwork(fast, exact=True), [])):
         network.train(training).zero_grad()
         with torch.backends.cudnn.flags(enabled=training):  # cuDNN's LSTM has no eval backward
-            logits = network(batch.bases, batch.lengths)
+            logits = network(batch.bases, batch.lengths, *told)
             joint_loss(logits, batch, 0.5).backward()
         results.append([logits.pairs, *(p.grad.clone() for p in fast.parameters())])
     torch.testing.assert_close(*results, rtol=1e-5, atol=1e-7)
+
+
+def small_module():
+    torch.manual_seed(0)
+    return TwoDRNAModule(CoupledNetwork(CoupledSizes(2, 8, 8, 0)), OptimizerConfig(1, 0), 1, 0.5, 2)
+
+
+def test_a_standard_shape_changes_no_loss():
+    module, shapes = small_module().double(), set()
+    multiplets = tuple((i, j) for i in range(4) for j in range(10, 16))
+    for size, pairs in ((17, ()), (21, ((0, 9), (1, 8))), (24, ((3, 23),)), (17, multiplets)):
+        batch = batch_of([replace(*random_records([size]), pairs=pairs)])
+        standard = batch.in_standard_shape()
+        torch.testing.assert_close(module.loss(standard), module.loss(batch))
+        shapes.add(tuple(each.shape for each in standard.tensors().values()))
+    assert len(shapes) == 2
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("mixed", "tolerance"), [(False, 1e-3), (True, 0.1)])
+def test_replayed_steps_follow_new_batches_and_new_weights(mixed, tolerance):
+    tune_process()
+    module = small_module().cuda()
+    parameters = list(module.parameters())
+    replayed = ReplayedGradients(module.loss, parameters)
+    records = sorted(toy_set("toy-train"), key=len)
+    for step in np.random.default_rng(0).permutation(len(records) // 4)[:30]:
+        batch = batch_of(records[4 * step : 4 * step + 4]).to("cuda")
+        with torch.autocast("cuda", torch.bfloat16, mixed):
+            found, loss = replayed(batch), module.loss(batch)
+        expected = parameters_to_vector(g.contiguous() for g in grad(loss, parameters))
+        loss = loss.detach()
+        replayed.hand_over()
+        error = parameters_to_vector(p.grad for p in parameters) - expected
+        assert found.item() == pytest.approx(loss.item(), rel=tolerance / 10)
+        assert error.norm() < tolerance * expected.norm()
+        torch.optim.SGD(parameters, 0.05).step()
+    assert 1 < len(replayed.recordings) < 15
 
 
 def test_the_timed_literal_network_differs_only_by_padding():

@@ -7,7 +7,7 @@ from typing import Self
 from datamodules.rna import RNADataModule
 from lightning_modules.export import load_weights
 from lightning_modules.kind import ModelConfig
-from lightning_modules.kinds.two_drna.module import CoupledModule
+from lightning_modules.kinds.two_drna.module import TwoDRNAModule
 from lightning_modules.kinds.two_drna.network import CoupledNetwork, CoupledSizes, to_graph
 from stemfold import StemfoldError
 from stemfold.models.members import StoredMember
@@ -47,15 +47,15 @@ class TwoDRNAConfig(JointLossConfig):
         sizes = CoupledSizes(**parent.member.network)
         return replace(self, network=replace(sizes, dropout=self.network.dropout))
 
-    def module(self, data: RNADataModule, parent: StoredMember | None, steps: int) -> CoupledModule:
+    def module(self, data: RNADataModule, parent: StoredMember | None, steps: int) -> TwoDRNAModule:
         network = CoupledNetwork(self.network)
         if parent:
             load_weights(network, parent.read())
-        return CoupledModule(
+        return TwoDRNAModule(
             network, self.optimizer, steps, self.dot_bracket_weight, self.pair_weight
         )
 
-    def export(self, module: CoupledModule, data: RNADataModule) -> bytes:
+    def export(self, module: TwoDRNAModule, data: RNADataModule) -> bytes:
         return to_graph(module.network)
 
     def epoch_seconds(self, bases: int, cells: int) -> float:

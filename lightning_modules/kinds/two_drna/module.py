@@ -1,5 +1,7 @@
 """The LightningModule that couples CGDBP and FGDPP by their joint loss."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,6 +9,7 @@ from torch.nn import functional
 from datamodules.batches import PADDING_STATE, Batch
 from lightning_modules.kinds.two_drna.network import Logits
 from lightning_modules.module import OptimizerConfig, PairModule
+from lightning_modules.replay import ReplayedGradients
 from stemfold import PairProbabilities
 from stemfold.evaluation import CANDIDATE_CUTOFFS
 
@@ -53,3 +56,30 @@ class CoupledModule(PairModule):
             logits = self.network(*batch.inputs())
         loss = self._finite(joint_loss(logits, batch, *self.loss_weights))
         return loss, batch.probabilities(logits.pairs, min(CANDIDATE_CUTOFFS))
+
+
+class TwoDRNAModule(CoupledModule):
+    """Trains a ``CoupledNetwork``. On one GPU its steps are replayed from CUDA graphs."""
+
+    replayed: ReplayedGradients | None = None
+
+    def loss(self, batch: Batch) -> Tensor:
+        return joint_loss(self.network(*batch.inputs(), batch.shortest), batch, *self.loss_weights)
+
+    def on_train_start(self) -> None:
+        # Loss scaling and DDP both act within an ordinary backward pass.
+        ordinary = self.trainer.precision == "16-mixed" or self.trainer.world_size > 1
+        if self.device.type == "cuda" and not ordinary:
+            self.replayed = ReplayedGradients(self.loss, self.network.parameters())
+
+    def on_train_end(self) -> None:
+        self.replayed = None
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        return self._logged("train/loss", (self.replayed or self.loss)(batch), batch)
+
+    def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:
+        if self.replayed:
+            self.replayed.hand_over()
+        else:
+            super().backward(loss, *args, **kwargs)

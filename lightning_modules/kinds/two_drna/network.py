@@ -101,13 +101,15 @@ class FGDPP(nn.Module):
         self.exit = nn.Linear(base, 1)
         nn.init.constant_(self.exit.bias, -5.0)  # about one cell in 150 is a pair
 
-    def forward(self, h: Tensor, real: Tensor) -> Tensor:
+    def forward(self, h: Tensor, real: Tensor, shortest: int) -> Tensor:
         """h (B, L, d), zero where ``real`` (B, L) is false, to logits (B, L, L); 8 divides L."""
-        cells = [Cells(real[:, :: 1 << level]) for level in range(POOLINGS + 1)]
+        cells = [Cells(real[:, :: 1 << k], shortest >> k) for k in range(POOLINGS + 1)]
         large = self.training and cells[0].mask.numel() * self.exit.in_features > _LARGE_MAP
 
         def run(stage: Callable[..., Tensor], *inputs: object) -> Tensor:
-            return checkpoint(stage, *inputs, use_reentrant=False) if large else stage(*inputs)
+            if large:
+                return checkpoint(stage, *inputs, use_reentrant=False, preserve_rng_state=False)
+            return stage(*inputs)
 
         skips = [run(self.entry, h, cells[0])]
         for level in range(POOLINGS):
@@ -141,14 +143,15 @@ class CoupledNetwork(nn.Module):
         self.fgdpp = FGDPP(2 * sizes.hidden, sizes.base_channels)
         self.register_load_state_dict_pre_hook(_migrate_names)
 
-    def forward(self, bases: Tensor, lengths: Tensor) -> Logits:
-        """Base codes (B, L) and true lengths (B,) to logits."""
+    def forward(self, bases: Tensor, lengths: Tensor, shortest: int = 0) -> Logits:
+        """Base codes (B, L) and true lengths (B,) to logits. Training is faster when told a
+        length that no sequence is below."""
         size, step = bases.shape[1], 1 << POOLINGS
         bases = functional.pad(bases, (0, (size + step - 1) // step * step - size), value=UNKNOWN)
         position = torch.arange(bases.shape[1], device=bases.device)
         real = position < lengths[:, None]
         states, h = self.cgdbp(bases, lengths, real)
-        scores = self.fgdpp(h, real)[:, :size, :size]
+        scores = self.fgdpp(h, real, shortest)[:, :size, :size]
         candidate = (position[:size, None] < position[:size]) & real[:, None, :size]
         pairs = torch.where(candidate, (scores + scores.transpose(1, 2)) / 2, NO_PAIR)
         return Logits(states[:, :size], pairs)
