@@ -8,8 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+from stemfold._runtime.simd import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,6 +50,30 @@ def helper(function: Function) -> Function:
     return njit(error_model="numpy", fastmath={"contract"}, forceinline=True, **options)(function)
 
 
+@intrinsic
+def borrowed(_: Any, argument: Any) -> Any:
+    """A function's argument, with arrays that count no references; its caller keeps them alive.
+
+    Each call counts every array that it is passed, which is a tenth of a short RNA's time. No view
+    of a borrowed array may be returned.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def uncounted(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                array = context.make_array(kind)(context, builder, value)
+                array.meminfo = array.meminfo.type(None)
+                return array._getvalue()
+            if isinstance(kind, types.BaseTuple):
+                parts = map(uncounted, kind, cgutils.unpack_tuple(builder, value))
+                return context.make_tuple(builder, kind, list(parts))
+            return value
+
+        return uncounted(argument, arguments[0])
+
+    return argument(argument), generate
+
+
 class _Cache(FunctionCache):
     """numba's own cache watches only the kernel's file, though helpers and constants of other
     files are compiled into it, and it fails for ever on a damaged entry. This one does neither."""
@@ -57,8 +85,11 @@ class _Cache(FunctionCache):
         self._cache_file._source_stamp = _digest(file, root)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Compiled code needs only numba's memory manager. The base class would also import all that
+        # the compiler knows, and SciPy, which is a third of a short job's time.
+        rtsys.initialize(target_context)
         try:
-            compiled = super().load_overload(sig, target_context)
+            compiled = self._load_overload(sig, target_context)
         except Exception:  # a damaged pickle can raise anything
             self.flush()
             compiled = None

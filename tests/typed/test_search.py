@@ -1,5 +1,7 @@
 """The quick search and the banded alignment, against planted answers and the full alignment."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,20 @@ def test_an_exact_copy_scores_the_sum_of_its_letters(templates):
     bases = encode(templates[1].sequence)
     chains = seeds.chains_of(index, bases)
     assert chains[:, seeds.SCORE].max() == index.scores[150 + np.arange(150), bases].sum()
+
+
+def test_a_very_short_query_meets_only_short_types_and_the_users_own(templates):
+    hairpin, piece = Record("short", drawn(7, 40), ()), templates[0].sequence[60:]
+    own = Catalogue.of_templates([*templates[:3], hairpin])
+    shipped = replace(own, priors=np.zeros(4, np.float32))
+
+    def met(catalogue, query):
+        chains = seeds.chains_of(catalogue.searchable.seeds, encode(query))
+        return set(chains[chains[:, seeds.SCORE] > 20 * seeds.UNIT, seeds.TYPE])
+
+    assert met(own, piece[:25]) == met(shipped, piece[:26]) == {0}
+    assert met(shipped, piece[:25]) == set()
+    assert met(shipped, hairpin.sequence[9:31]) == {3}
 
 
 def test_a_band_that_holds_the_alignment_changes_nothing(templates):

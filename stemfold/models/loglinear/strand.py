@@ -36,6 +36,7 @@ class Strand(NamedTuple):
 
     x: Codes
     stop: int
+    min_span: int
     last: Codes  # the furthest j of row i
     first: Codes  # the first row that reaches each j
     row: Codes
@@ -98,7 +99,7 @@ def lay_out(given: Given, min_span: int) -> Strand:
         log_g[MARGIN + k] = given.log_g[k]
     layout = _layout(x, min_span, given.max_span, given.domains, CAN_PAIR)
     rules = opens, closes, free, free_in_suffix
-    return Strand(x, stop, *layout, *rules, log_g, *factors_by_row(given, MARGIN))
+    return Strand(x, stop, min_span, *layout, *rules, log_g, *factors_by_row(given, MARGIN))
 
 
 @stage
@@ -133,9 +134,11 @@ def _layout(
     # Where a domain begins, rows grow at once, and those before it need zeros as far.
     ahead = SIZES + 1 if len(domains) else 0
     cells = last[MARGIN + ahead] + 2 * MARGIN + 1  # the rows left of the sequence share these
-    for i in range(MARGIN, size):
+    for i in range(MARGIN, stop + 1):
         row[i] = (cells - i + LANES) // LANES * LANES
         cells = row[i] + max(i, last[min(i + ahead, size - 1)]) + MARGIN
+    for i in range(stop, size):  # and those right of it share one too
+        row[i] = row[stop]
 
     mates, count = np.zeros(2 * size, np.int64), 0
     first_mate, stop_mate = np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -167,6 +170,7 @@ def narrowed(s: Strand, pairs: Floats, barred: NDArray[np.bool_]) -> Strand:
             mates[count] = MARGIN + int(pairs[n, 1])
             count, n = count + (not barred[i] and not barred[int(pairs[n, 1])]), n + 1
         stop_mate[MARGIN + i] = count
-    layout = s.x, s.stop, s.last, s.first, s.row, s.cells, mates, first_mate, stop_mate
+    layout = s.last, s.first, s.row, s.cells, mates, first_mate, stop_mate
     rules = s.opens, s.closes, s.free, s.free_in_suffix
-    return Strand(*layout, *rules, s.log_g, s.first_factor, s.factor_j, s.log_f)
+    evidence = s.log_g, s.first_factor, s.factor_j, s.log_f
+    return Strand(s.x, s.stop, s.min_span, *layout, *rules, *evidence)

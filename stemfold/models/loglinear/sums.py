@@ -32,12 +32,14 @@ def two_loops(
     width, near = run.shape[1], s.row[i + step] - step
     now, before = i % 2 * SIZES * width, (i + 1) % 2 * SIZES * width - step
     outwards = step < 0  # the run of n bases next to k ends at k - 1, or at k + n
-    for j in range(i // LANES * LANES, s.last[i] + 1, LANES):
+    for j in range((i + s.min_span) // LANES * LANES, s.last[i] + 1, LANES):
         grow = splat(run[1, i + step]) * load(run, width + j - step)
         store(kept, now + j, load(table, near + j))
         bulges = interiors = extras = splat(0.0)
-        most = i - MARGIN + s.stop - j if outwards else j + LANES - i  # no loop has as many bases
-        for n in range(1, min(SIZES, most - 2)):
+        around = i - MARGIN + s.stop - 1 - max(j, i + s.min_span)
+        within = min(j + LANES - 1, s.last[i]) - i - s.min_span
+        most = (around if outwards else within) - 2  # the unpaired bases that a loop can have
+        for n in range(1, min(SIZES, most + 1)):
             left = splat(run[n, i - 1 if outwards else i + n])
             right = load(run, n * width + (j + n if outwards else j - 1))
             bulge = left * load(table, s.row[i + step * (n + 1)] + j - step)
@@ -48,7 +50,7 @@ def two_loops(
             interiors += splat(f.interior[n]) * interior
         for k in range(len(f.extra)):
             m, n = f.extra_sizes[k, 0], f.extra_sizes[k, 1]
-            if m + n >= most - 2:
+            if m + n > most:
                 break
             left = splat(f.extra[k] * run[m, i - 1 if outwards else i + m])
             right = load(run, n * width + (j + n if outwards else j - 1))

@@ -84,7 +84,11 @@ class Catalogue:
         """For ``recognise``. A prior of -inf hides a type."""
         library = self.library
         return Searchable(
-            index_of(library), library.profiles, library.sizes, self.priors, self.trusts
+            index_of(library, self.priors > 0),
+            library.profiles,
+            library.sizes,
+            self.priors,
+            self.trusts,
         )
 
     def matches(self, rows: Floats) -> tuple[Match, ...]:

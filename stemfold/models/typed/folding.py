@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stemfold._runtime.compiling import kernel, stage
+from stemfold._runtime.compiling import borrowed, kernel, stage
 from stemfold.core.probabilities import FLOOR
 from stemfold.core.structure import MIN_SPAN
 from stemfold.models.loglinear.boltzmann import Boltzmann
@@ -69,7 +69,7 @@ def fold_bare(
 ) -> tuple[Indices, Indices, Float32s, Floats, Indices]:
     """Fold sequences that are joined end to end. Give their i, j, p and matches, likewise joined,
     and where each one's pairs and matches start. It stops short if no structure is allowed."""
-    count = len(starts) - 1
+    m, bases, room, count = borrowed(m), borrowed(bases), borrowed(room), len(starts) - 1
     results, ends = [], np.zeros((count + 1, 2), np.int64)
     for k in range(count):
         own = bases[starts[k] : starts[k + 1]]
@@ -136,6 +136,7 @@ def _joined(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
 
 @stage
 def _ensemble(engine: Boltzmann, strand: Strand, room: Floats) -> tuple[bool, Floats]:
+    strand = borrowed(strand)
     tables = tables_in(strand, bool(0), room)
     if not np.isfinite(inside(engine, strand, tables)):
         return False, np.empty((0, 3))

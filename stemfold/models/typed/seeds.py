@@ -31,34 +31,38 @@ _LEAST_AGREEMENT = 10  # in a window: favoured letters, less those that are not 
 _DROP, _LEAST_SEGMENT = 8 * UNIT, 13 * UNIT
 _JOIN, _LOOK_BACK, _WIDEST_GAP = 3 * UNIT, 24, 1500
 _SLOTS = 256
-_SHORT, _SHORT_STRIDE = (
-    25,
-    4,
-)  # so short a query is significant only if nearly all its seeds are shared
+# A piece as short as an siRNA, cut from a long RNA, does not fold as it did there. So it is compared
+# only with short types and the user's own.
+_SHORT_QUERY, _SHORT_TYPE = 25, 50
 
 
 class SeedIndex(NamedTuple):
-    """A library, laid out for the search. Columns are numbered through all its types."""
+    """A library, laid out for the search. Columns are numbered through all its types.
+
+    Word w starts at columns[first_seed[2w] : first_seed[2w + 2]]. Those before first_seed[2w + 1]
+    are for short queries too.
+    """
 
     scores: NDArray[np.int8]  # (columns, 4): the log odds of each letter
     signatures: Bytes  # after _WINDOW zeros: a bit for each letter tolerated, and each favoured
-    first_seed: NDArray[np.int32]  # word w starts at columns[first_seed[w] : first_seed[w + 1]]
+    first_seed: NDArray[np.int32]
     columns: NDArray[np.int32]
     starts: Indices  # each type's first column, and the last one's stop
     most_seeds: int  # of one word
 
 
-def index_of(types: Library) -> SeedIndex:
-    """The index of a library."""
+def index_of(types: Library, users_own: NDArray[np.bool_]) -> SeedIndex:
+    """The index of a library, of whose types some are the user's."""
     starts = types.starts[:, 0].copy()
-    scores, signatures, first_seed, columns = _lay_out(np.log2(types.odds), starts)
-    most = int(np.diff(first_seed).max())
+    long_only = (np.diff(starts) > _SHORT_TYPE) & ~users_own
+    scores, signatures, first_seed, columns = _lay_out(np.log2(types.odds), starts, long_only)
+    most = int(np.diff(first_seed[::2]).max())
     return SeedIndex(scores, signatures, first_seed, columns, starts, most + 1)
 
 
 @kernel
 def _lay_out(
-    bits: Float32s, starts: Indices
+    bits: Float32s, starts: Indices, long_only: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int8], Bytes, NDArray[np.int32], NDArray[np.int32]]:
     count = len(bits)
     scores, consensus = np.empty((count, UNKNOWN), np.int8), np.empty(count, np.uint8)
@@ -70,11 +74,11 @@ def _lay_out(
             signature |= ((score > _TOLERATED) + 16 * (score > _FAVOURED)) << letter
             best = letter if bits[a, letter] > bits[a, best] else best
         consensus[a], signatures[_WINDOW + a] = best, signature
-    first_seed, columns = np.zeros(_WORDS + 2, np.int32), np.empty(count, np.int32)
+    first_seed, columns = np.zeros(2 * _WORDS + 2, np.int32), np.empty(count, np.int32)
     for placing in range(2):  # a counting sort
         for k in range(len(starts) - 1):
             for a in range(starts[k], starts[k + 1] - _SEED_SPAN + 1):
-                slot = _word(consensus, a) + 2 - placing
+                slot = 2 * _word(consensus, a) + long_only[k] + 2 - placing
                 if placing:
                     columns[first_seed[slot]] = a
                 first_seed[slot] += 1
@@ -103,7 +107,7 @@ def chains_of(index: SeedIndex, bases: Indices) -> Indices:
     chains, count = np.empty((64, SCORE + 2), np.int64), 0  # with a link to an earlier one
     latest, reached = np.full(_SLOTS, -1), np.full(_SLOTS, -1)
     hopeful = np.empty(index.most_seeds, np.int64)
-    for i in range(0, length - _SEED_SPAN + 1, 1 if length > _SHORT else _SHORT_STRIDE):
+    for i in range(length - _SEED_SPAN + 1):
         found = _hopeful(index, bases, letters, i, hopeful)
         while count + found > len(chains):
             chains = doubled(chains)
@@ -118,7 +122,8 @@ def _hopeful(index: SeedIndex, bases: Indices, letters: Bytes, i: int, out: Indi
     if word < 0:
         return 0
     least = min(i + back, len(bases)) - max(i - _BEFORE, 0) + _LEAST_AGREEMENT
-    for seed in range(index.first_seed[word], index.first_seed[word + 1]):
+    stop = index.first_seed[2 * word + 1 + (len(bases) > _SHORT_QUERY)]
+    for seed in range(index.first_seed[2 * word], stop):
         a = out[np.uint64(count)] = int(index.columns[np.uint64(seed)])
         count += shared_bits(index.signatures, a + back, letters, i + back) >= least
     return count
