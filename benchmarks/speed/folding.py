@@ -81,7 +81,7 @@ def threads(scratch: Path) -> str:
     """What a second thread gains, and what the interpreter's lock would leave to gain from more."""
     rows = []
     for length, count in _COUNTS.items():
-        gain, locked = clock.apart(_scaling, inputs.sequences(length, max(count // 2, 2)))[0]
+        gain, locked = clock.apart(_scaling, inputs.sequences(length, max(count // 2, 8)))[0]
         rows.append((f"{length:,} nt", f"{gain:.2f}", f"{locked:.1%}"))
     return table("Threads, through `fold_all`", ["input", "two over one", "holding the lock"], rows)
 

@@ -10,18 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from stemfold._runtime.compiling import helper, kernel
+from stemfold._runtime.simd import LANES, above, load, lowest_bit, splat
 from stemfold.core.structure import Pairs
 from stemfold.models.loglinear import terms
 from stemfold.models.loglinear.strand import MARGIN, Strand
-from stemfold.models.loglinear.terms import MAX_LOOP, Codes, Floats, score
+from stemfold.models.loglinear.terms import MAX_LOOP, SIZES, Codes, Floats, end, score
 
 _CLOSED, _MULTI, _SEVERAL, _SUFFIX = range(4)
 _HAIRPIN, _MULTILOOP = -1, -2
+_WINDOW = 4 * LANES  # the bases before j, among which an inner pair may close
+_ROUNDING = 1e-6
 
 
 class _Best(NamedTuple):
     values: Floats  # of the terms
+    sizes: Floats  # as ``_sizes`` gives
     closed: Floats  # C
+    inner: Floats  # C with its mismatch, as the inner pair of a loop
     multi: Floats  # M
     several: Floats  # D
     suffix: Floats  # F
@@ -32,17 +37,37 @@ class _Best(NamedTuple):
 
 def viterbi(values: Floats, s: Strand) -> tuple[float, Pairs]:
     """The best score, which is -inf if no structure is allowed, and its 0-based pairs."""
-    closed, multi, several = np.full((3, s.cells), -np.inf)
+    closed, inner, multi, several = np.full((4, s.cells), -np.inf)
     bound = np.concatenate([[0], np.cumsum(s.free == 0)])
     skip = np.where(s.free > 0, 0, -np.inf)
     suffix, evidence = np.zeros((2, len(s.x)))
-    best = _Best(values, closed, multi, several, suffix, skip, bound, evidence)
+    best = _Best(values, _sizes(values), closed, inner, multi, several, suffix, skip, bound, evidence)
     _fill(best, s)
     partners = np.zeros(len(s.x), np.int64)
     if best.suffix[MARGIN] > -np.inf:
         _trace(best, s, partners, np.empty((len(s.x), 3), np.int64))
     pairs = tuple((i - MARGIN, j - MARGIN) for i, j in enumerate(partners.tolist()) if j)
     return float(best.suffix[MARGIN]), pairs
+
+
+def _sizes(values: Floats) -> Floats:
+    """[m, _WINDOW - 1 - n] is what a loop of m and n unpaired bases scores beside its mismatches,
+    or inf where letters decide that."""
+    sizes = np.full((SIZES, _WINDOW), -np.inf)
+    sizes[:, :SIZES] = values[terms.LOOP_SIZE :][: SIZES**2].reshape(SIZES, SIZES)
+    sizes[np.add.outer(np.arange(SIZES), np.arange(_WINDOW)) > MAX_LOOP] = -np.inf
+    sizes[:2, :2] = np.inf
+    return sizes[:, ::-1].copy()
+
+
+@helper
+def _rivals(b: _Best, s: Strand, i: int, j: int, p: int, best: float) -> int:
+    """A bit for each q from j - _WINDOW on with which the inner pair (p, q) may beat ``best``."""
+    least, bits = splat(best - b.values[terms.MISMATCH + end(s.x, i, j)] - _ROUNDING), 0
+    for k in range(0, _WINDOW, LANES):
+        loops = load(b.inner, s.row[p] + j - _WINDOW + k) + load(b.sizes, (p - i - 1) * _WINDOW + k)
+        bits |= above(loops, least) << k
+    return bits
 
 
 @helper
@@ -53,10 +78,11 @@ def _inside_pair(b: _Best, s: Strand, i: int, j: int) -> tuple[float, int, int]:
     if b.bound[j] == b.bound[i + 1] and score(b.values, terms.hairpin(s.x, i, j)) > best:
         best, best_p = score(b.values, terms.hairpin(s.x, i, j)), _HAIRPIN
     for p in range(i + 1, min(i + MAX_LOOP + 2, j - 1)):
-        for q in range(max(p + 1, j - i + p - MAX_LOOP - 2), j):
-            value = b.closed[s.row[p] + q]
-            if value > -np.inf and b.bound[p] + b.bound[j] == b.bound[i + 1] + b.bound[q + 1]:
-                value += score(b.values, terms.two_loop(s.x, i, j, p, q))
+        rivals = _rivals(b, s, i, j, p, best)
+        while rivals:
+            q, rivals = j - _WINDOW + lowest_bit(rivals), rivals & (rivals - 1)
+            if b.bound[p] + b.bound[j] == b.bound[i + 1] + b.bound[q + 1]:
+                value = b.closed[s.row[p] + q] + score(b.values, terms.two_loop(s.x, i, j, p, q))
                 if value > best:
                     best, best_p, best_q = value, p, q
     return best, best_p, best_q
@@ -82,6 +108,7 @@ def _fill(b: _Best, s: Strand) -> None:
                 continue
             own = score(b.values, terms.pair(s.x, i, j)) + b.evidence[j] + s.log_g[i] + s.log_g[j]
             b.closed[here + j] = _inside_pair(b, s, i, j)[0] + own
+            b.inner[here + j] = b.closed[here + j] + b.values[terms.MISMATCH + end(s.x, j, i)]
             b.suffix[i] = max(b.suffix[i], _as_branch(b, s, i, j, True) + b.suffix[j + 1])
             first = _as_branch(b, s, i, j, False)
             several, rest = b.several[here + j : here + stop], b.multi[s.row[j + 1] + j :]
