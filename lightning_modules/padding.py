@@ -1,12 +1,20 @@
 """Layers for padded batches that compute what they would for each sequence alone."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+class _Margin(NamedTuple):
+    """A part of the maps that may hold padding, and masks of 0 and 1 for its two kinds of cell."""
+
+    place: tuple[slice, ...]
+    real: Tensor
+    padded: Tensor
 
 
 class Cells:
@@ -18,7 +26,8 @@ class Cells:
 
     def __init__(self, real: Tensor, shortest: int = 0) -> None:
         self.mask = (real[:, :, None] & real[:, None, :])[:, None]
-        self._margins = np.s_[:, :, shortest:], np.s_[:, :, :shortest, shortest:]
+        self._places = np.s_[:, :, shortest:], np.s_[:, :, :shortest, shortest:]
+        self._known: dict[torch.dtype, list[_Margin]] = {}
 
     @cached_property
     def share(self) -> Tensor:
@@ -27,16 +36,22 @@ class Cells:
 
     def clear_padding(self, x: Tensor) -> Tensor:
         """Set the padded cells of maps (B, C, L, L) to zero, in place."""
-        for margin in self._margins:
-            x[margin].mul_(self.mask[margin].to(x.dtype))
+        for place, real, _ in self._margins(x.dtype):
+            x[place].mul_(real)
         return x
 
     def pad_with_mean(self, x: Tensor) -> Tensor:
         """Set padded cells, which must be zero, to their channel's real cells' mean, in place."""
         mean = x.permute(0, 2, 3, 1).flatten(0, 2).mean(0) / self.share
-        for margin in self._margins:
-            x[margin].addcmul_((~self.mask[margin]).to(x.dtype), mean[:, None, None])
+        for place, _, padded in self._margins(x.dtype):
+            x[place].addcmul_(padded, mean[:, None, None])
         return x
+
+    def _margins(self, dtype: torch.dtype) -> list[_Margin]:
+        if dtype not in self._known:
+            masks = [(place, self.mask[place].to(dtype)) for place in self._places]
+            self._known[dtype] = [_Margin(place, real, 1 - real) for place, real in masks]
+        return self._known[dtype]
 
 
 class NormReLU(nn.BatchNorm2d):
