@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/ready
 TRAIN := $(BIN)/python train.py
@@ -12,12 +12,15 @@ ifneq ($(wildcard ../shared/data),)
 export STEMFOLD_DATA ?= $(abspath ../shared/data)
 endif
 
+# uv unpacks torch in a third of pip's time, and leaves its bytecode to the first import.
+unexport PYTHONDONTWRITEBYTECODE
+
 STEPS := select finetune transfer evaluate report
 MAO := table1 table2 table3 table4 table5 table6 table7 table8 table-s7 table-s8 table-s9 \
        figure1 figure2 figure3 claim
 CENTROID := table1 table2 figure5 figure6 figure7
 
-.PHONY: help install demo test test-lowest lint train search $(STEPS) reproduce reproduce-cpu cost toy-sweep \
+.PHONY: help install demo test lint train search $(STEPS) reproduce reproduce-cpu cost toy-sweep \
         grid-smoke dashboard tables $(MAO) centroidfold $(CENTROID:%=centroid-%) model model-card gpu \
         model-bprna model-bprna-sweep model-bprna-card covariation benchmark benchmark-training \
         reactivities benchmark-evidence sync ensembles
@@ -27,9 +30,11 @@ help: ## List the targets
 
 install: $(READY) ## Create .venv with everything in it
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,vienna,dev]'
+$(READY): pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt \
+	    --editable '.[train,vienna,dev]'
 	touch $@
 
 demo: $(READY) ## Fold the example sequences and alignment
@@ -38,16 +43,6 @@ demo: $(READY) ## Fold the example sequences and alignment
 
 test: $(READY) ## Run the tests; those that need real data or a GPU skip without
 	$(BIN)/pytest -q -n 2 --dist loadfile
-
-LOWEST := runs/lowest
-test-lowest: ## Test the predictor on the oldest releases that pyproject.toml allows
-	$(PYTHON) -m venv --clear $(LOWEST)
-	$(LOWEST)/bin/pip install --quiet uv
-	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
-	    --editable '.[vienna,coordinates]'
-	$(LOWEST)/bin/pip install --quiet hypothesis openpyxl pytest
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest -q tests/test_docs.py::test_commands \
-	    $(patsubst %,tests/predictor/test_%.py,batches cases coordinates dialects formats interface)
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

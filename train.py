@@ -10,11 +10,11 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from sweeps.command.multirun import exiting_on_errors
-from sweeps.command.settings import register_schemas
+from sweeps.command.settings import TRUSTED_TARGETS, register_schemas
 from sweeps.command.single import train_one
 
 
-@hydra.main(config_path="conf", config_name="config", version_base="1.3")
+@hydra.main(config_path="conf", config_name="config", execution_whitelist=TRUSTED_TARGETS)
 def main(config: DictConfig) -> None:
     """A single run. Under ``-m`` the sweeper launches jobs of its own instead."""
     with exiting_on_errors():

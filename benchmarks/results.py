@@ -17,7 +17,7 @@ Targets = Mapping[str, tuple[Callable[[], "str | Figure"], int]]
 """By name, what makes a result and its cost in core-minutes."""
 
 
-def keep(result: "str | Figure", folder: Path, name: str) -> None:
+def keep(result: str | Figure, folder: Path, name: str) -> None:
     """Print a table, or a figure's path, and keep it in a folder."""
     folder.mkdir(parents=True, exist_ok=True)
     if not isinstance(result, str):

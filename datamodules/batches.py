@@ -43,7 +43,7 @@ class Batch:
         """The fields that are tensors."""
         return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
+    def to(self, device: torch.device, non_blocking: bool = False) -> Batch:
         """The batch on a device."""
         moved = {
             name: t.to(device, non_blocking=non_blocking) for name, t in self.tensors().items()
@@ -55,7 +55,7 @@ class Batch:
         """The least length, rounded down to a multiple of the buckets' width."""
         return min(map(len, self.records)) // BUCKET_WIDTH * BUCKET_WIDTH
 
-    def in_standard_shape(self) -> "Batch":
+    def in_standard_shape(self) -> Batch:
         """With further padding, so that all batches of a length bucket have the same shapes."""
         count, size = self.bases.shape
         more = -size % BUCKET_WIDTH
@@ -71,7 +71,7 @@ class Batch:
         """A network's arguments."""
         return self.bases, self.lengths
 
-    def labelled(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+    def labelled(self, logits: Tensor) -> tuple[Tensor, Tensor | float]:
         """Those of a network's pair logits whose labels may be above 0, and these labels."""
         (record, i, j), size = self.pairs, logits.shape[1]
         return logits.flatten().gather(0, (record * size + i) * size + j), i < j

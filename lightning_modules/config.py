@@ -87,7 +87,7 @@ class RunConfig:
             raise StemfoldError(f"init_member must be 0 to {len(members) - 1} for {bundle.path}")
         return bundle.stored(members[index])
 
-    def shaped_like_parent(self) -> "RunConfig":
+    def shaped_like_parent(self) -> RunConfig:
         """These settings, with the sizes of the network that they start from."""
         parent = self.parent()
         if parent is None:

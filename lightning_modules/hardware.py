@@ -21,12 +21,19 @@ def trainer_arguments(config: TrainerConfig) -> dict[str, Any]:
     if precision == "auto" and gpus:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         precision = "bf16-mixed" if native else "16-mixed"
+    if precision == "bf16-mixed" and not gpus and cpu_lacks_bfloat16():
+        raise StemfoldError("this processor has no bfloat16: set trainer.precision=32-true")
     return {
         "accelerator": "cuda" if gpus else "cpu",
         "devices": config.devices,
         "strategy": "ddp" if config.devices > 1 else "auto",
         "precision": "32-true" if precision == "auto" else precision,
     }
+
+
+def cpu_lacks_bfloat16() -> bool:
+    """Whether torch would fail on an LSTM in bfloat16, as it does without AVX-512."""
+    return torch.backends.mkldnn.is_available() and not torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def tune_process() -> None:

@@ -107,7 +107,7 @@ class Prediction:
         label: str | None = None,
         limits: tuple[float, float] | None = None,
         reference: Record | None = None,
-        wild_type: "Prediction | Record | None" = None,
+        wild_type: Prediction | Record | None = None,
         variant: str | None = None,
         highlight: str | Sequence[str] = (),
         number_from: int = 1,

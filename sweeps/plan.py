@@ -56,7 +56,7 @@ class Sweep:
     trials: Sequence[Trial]
 
     @classmethod
-    def open(cls, folder: str | Path) -> "Sweep":
+    def open(cls, folder: str | Path) -> Sweep:
         """The sweep that was last planned in a folder."""
         folder = Path(folder)
         if not (folder / _PLAN).is_file():

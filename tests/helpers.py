@@ -88,7 +88,7 @@ def compose(*overrides):
     from sweeps.command.settings import register_schemas
 
     register_schemas()
-    with hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+    with hydra.initialize_config_dir(str(ROOT / "conf")):
         return hydra.compose("config", list(overrides), return_hydra_config=True)
 
 

@@ -37,7 +37,7 @@ class Subject:
         found = cached_probabilities(self.bundle, records, self.cache)
         return decode_all(records, found, Rules.at(cutoff), "cutoff")
 
-    def members(self) -> list["Subject"]:
+    def members(self) -> list[Subject]:
         """Each model of the ensemble alone, with its own fine-tunings."""
         routes, alone = self.bundle.routes, []
         for k in range(min(len(route.members) for route in routes)):

@@ -9,11 +9,9 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from benchmarks import results
-
-Result = TypeVar("Result")
 
 _WORTH_REPEATING = 1.0  # seconds
 
@@ -33,7 +31,7 @@ def seconds(work: Callable[[], object]) -> float:
     return median(times)
 
 
-def apart(function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+def apart[Result](function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
     """A function's result in a new process, and that process's peak GB."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_with_peak, function, *arguments).result()
@@ -65,6 +63,6 @@ def once(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def _with_peak(function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+def _with_peak[Result](function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
     warnings.simplefilter("ignore")
     return function(*arguments), results.peak_gigabytes()

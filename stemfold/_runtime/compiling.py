@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit, types
 from numba.core import cgutils
@@ -15,14 +15,12 @@ from numba.core.runtime import rtsys
 
 from stemfold._runtime.simd import intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 log = logging.getLogger(__name__)
 
 
-def kernel(function: Function, nogil: bool = True) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, nogil: bool = True) -> Function:
     """Called from Python, and run without the interpreter's lock."""
     options: dict[str, Any] = {"nogil": nogil, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher: Any = njit(**options)(function)
@@ -33,18 +31,18 @@ def kernel(function: Function, nogil: bool = True) -> Function:
     return cast(Function, dispatcher)
 
 
-def brief_kernel(function: Function) -> Function:
+def brief_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is over too soon to be worth giving up the lock."""
     return kernel(function, nogil=False)
 
 
-def stage(function: Function) -> Function:
+def stage[Function: Callable[..., Any]](function: Function) -> Function:
     """Called only by kernels, and compiled and cached with them. It may allocate."""
     options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return njit(error_model="numpy", **options)(function)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiled into its callers. It allocates nothing, so it counts no references."""
     options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return njit(error_model="numpy", fastmath={"contract"}, forceinline=True, **options)(function)
@@ -65,7 +63,8 @@ def borrowed(_: Any, argument: Any) -> Any:
                 array.meminfo = array.meminfo.type(None)
                 return array._getvalue()
             if isinstance(kind, types.BaseTuple):
-                parts = map(uncounted, kind, cgutils.unpack_tuple(builder, value))
+                kinds, values = cast(Any, kind), cgutils.unpack_tuple(builder, value)
+                parts = map(uncounted, kinds, values, strict=True)
                 return context.make_tuple(builder, kind, list(parts))
             return value
 

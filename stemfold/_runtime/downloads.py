@@ -5,12 +5,9 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from stemfold._runtime.files import replacing
 from stemfold.errors import StemfoldError
-
-Content = TypeVar("Content")
 
 _TIMEOUT_SECONDS = 30
 
@@ -39,7 +36,7 @@ class Download:
         paths = (Path(folder).expanduser() / name for folder in folders if folder for name in names)
         return next((path for path in paths if path.is_file()), None)
 
-    def load(self, what: str, read: Callable[[Path], Content]) -> Content:
+    def load[Content](self, what: str, read: Callable[[Path], Content]) -> Content:
         """What ``read`` makes of the file. A download reaches the cache only if that accepts it."""
         path = self.locate()
         try:
@@ -52,7 +49,7 @@ class Download:
                 f"{cache_folder()}, or in a folder that $STEMFOLD_DATA names."
             ) from None
 
-    def _download(self, what: str, read: Callable[[Path], Content]) -> Content:
+    def _download[Content](self, what: str, read: Callable[[Path], Content]) -> Content:
         import pooch
 
         print(f"Downloading {what} from {self.url}", file=sys.stderr)

@@ -6,24 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from operator import length_hint
-from typing import TypeVar
 
 from stemfold.errors import StemfoldError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CHUNK_WORK, _WORK_A_BASE = 500_000, 60  # an RNA of L bases is L·(L + 60) of work
 
 
 def available_cores() -> int:
     """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def map_in_order(
+def map_in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> Iterator[Result]:
     """``map`` on threads (one a core by default), reading only a few items ahead."""
@@ -32,7 +26,7 @@ def map_in_order(
     return map_chunks(partial(map, function), items, jobs)
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     function: Callable[[list[Item]], Iterable[Result]], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     """As ``map_in_order``, for a function that gives the results of a list of items."""
@@ -72,7 +66,7 @@ def map_chunks(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+def _chunks[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """Short RNAs travel together, since waking a thread costs a good part of folding one."""
     chunk: list[Item] = []
     size = 0

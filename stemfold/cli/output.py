@@ -6,7 +6,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from stemfold.cli.destinations import Put, is_terminal
 from stemfold.errors import Notice, StemfoldError
@@ -17,8 +17,6 @@ class _Named(Protocol):
     @property
     def name(self) -> str: ...
 
-
-Result = TypeVar("Result", bound=_Named)
 
 _PATIENCE = 0.7  # seconds before a progress bar is worth its import
 
@@ -52,7 +50,7 @@ def notices_on_stderr() -> Iterator[None]:
         logging.getLogger("stemfold").removeHandler(handler)
 
 
-def write_all(
+def write_all[Result: _Named](
     items: Iterable[Result | StemfoldError],
     render: Callable[[Result], str | bytes],
     destination: AbstractContextManager[Put],

@@ -30,7 +30,7 @@ class Constraint:
     knots: Pairs = ()
 
     @classmethod
-    def parse(cls, line: str, style: ConstraintStyle | None = None) -> "Constraint":
+    def parse(cls, line: str, style: ConstraintStyle | None = None) -> Constraint:
         """Read either tool's line. In CentroidFold's, ``.`` is unpaired and ``?`` is free.
 
         >>> Constraint.parse("(?.?)").text, Constraint.parse("(.x.)").text
@@ -56,7 +56,7 @@ class Constraint:
         return cls(line, pairs, tuple((i, j) for i, j in pairs if line[i] in _KNOT_SYMBOLS))
 
     @classmethod
-    def with_knots(cls, given: "Constraint | None", length: int, knots: Pairs) -> "Constraint":
+    def with_knots(cls, given: Constraint | None, length: int, knots: Pairs) -> Constraint:
         """A constraint that also asks for these knots, whose bases ``given`` must leave free.
 
         >>> Constraint.with_knots(None, 6, ((0, 5),)).text
@@ -68,7 +68,7 @@ class Constraint:
             symbols[i], symbols[j] = "[]"
         return cls("".join(symbols), given.pairs + knots, given.knots + knots)
 
-    def without_knots(self) -> "Constraint":
+    def without_knots(self) -> Constraint:
         """What a model of nested structures must obey: there, the knots' bases are unpaired.
 
         >>> Constraint.parse("(x[x)x]").without_knots().text

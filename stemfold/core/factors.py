@@ -34,18 +34,18 @@ class Factors:
     log_f: NDArray[np.float64]
 
     @classmethod
-    def of_bases(cls, log_g: ArrayLike) -> "Factors":
+    def of_bases(cls, log_g: ArrayLike) -> Factors:
         """Factors on paired bases alone."""
         nowhere = np.zeros(0, np.int64)
         return cls(np.asarray(log_g, np.float64), nowhere, nowhere, np.zeros(0))
 
     @classmethod
-    def of_pairs(cls, length: int, i: ArrayLike, j: ArrayLike, log_f: ArrayLike) -> "Factors":
+    def of_pairs(cls, length: int, i: ArrayLike, j: ArrayLike, log_f: ArrayLike) -> Factors:
         """Factors on pairs alone."""
         ends = np.asarray(i, np.int64), np.asarray(j, np.int64)
         return cls(np.zeros(length), *ends, np.asarray(log_f, np.float64))
 
-    def __add__(self, other: "Factors | None") -> "Factors":
+    def __add__(self, other: Factors | None) -> Factors:
         if other is None:
             return self
         return Factors(

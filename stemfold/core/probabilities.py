@@ -29,7 +29,7 @@ class Cutoffs(NamedTuple):
     knots: float
     f1_power: float = 0.0
 
-    def fixed_for(self, probabilities: "PairProbabilities") -> "Cutoffs":
+    def fixed_for(self, probabilities: PairProbabilities) -> Cutoffs:
         """The cutoffs of one RNA."""
         if not self.f1_power:
             return self
@@ -84,7 +84,7 @@ class PairProbabilities:
     reliability: float = 1.0
 
     @classmethod
-    def from_dense(cls, matrix: NDArray[np.floating], floor: float = FLOOR) -> "PairProbabilities":
+    def from_dense(cls, matrix: NDArray[np.floating], floor: float = FLOOR) -> PairProbabilities:
         """Keep the upper triangle of an (L, L) matrix."""
         if np.isnan(matrix).any():
             raise StemfoldError("the model gave probabilities that are not numbers")
@@ -92,12 +92,12 @@ class PairProbabilities:
         return cls(len(matrix), i, j, matrix[i, j].astype(np.float32))
 
     @classmethod
-    def empty(cls, length: int) -> "PairProbabilities":
+    def empty(cls, length: int) -> PairProbabilities:
         """No pair is possible."""
         return cls(length, np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
 
     @classmethod
-    def union(cls, parts: Sequence["PairProbabilities"]) -> "PairProbabilities":
+    def union(cls, parts: Sequence[PairProbabilities]) -> PairProbabilities:
         """The pairs of estimates for one length, of which no two have the same pair.
 
         It rests on what the first rests on.
@@ -108,8 +108,8 @@ class PairProbabilities:
 
     @classmethod
     def mean(
-        cls, parts: Iterable["PairProbabilities"], weights: Sequence[float]
-    ) -> "PairProbabilities":
+        cls, parts: Iterable[PairProbabilities], weights: Sequence[float]
+    ) -> PairProbabilities:
         """The weighted mean of estimates for one length, of which only a few are held at a time.
 
         It rests on what the first part with a match rests on.
@@ -142,13 +142,13 @@ class PairProbabilities:
         opening = np.bincount(self.i, self.p, self.length)
         return np.minimum(opening + np.bincount(self.j, self.p, self.length), 1.0)
 
-    def where(self, keep: NDArray[np.bool_]) -> "PairProbabilities":
+    def where(self, keep: NDArray[np.bool_]) -> PairProbabilities:
         """Only some of the stored pairs."""
         return PairProbabilities(
             self.length, self.i[keep], self.j[keep], self.p[keep], self.matches, self.reliability
         )
 
-    def with_certain(self, pairs: Pairs) -> "PairProbabilities":
+    def with_certain(self, pairs: Pairs) -> PairProbabilities:
         """These, and some further pairs with the probability 1."""
         if not pairs:
             return self
@@ -156,11 +156,11 @@ class PairProbabilities:
         certain = PairProbabilities(self.length, i, j, np.ones(len(i), np.float32))
         return PairProbabilities.union([self, certain])
 
-    def pruned(self, floor: float) -> "PairProbabilities":
+    def pruned(self, floor: float) -> PairProbabilities:
         """Only the pairs that are likelier than ``floor``."""
         return self.where(self.p > floor)
 
-    def equals(self, other: "PairProbabilities") -> bool:
+    def equals(self, other: PairProbabilities) -> bool:
         """Whether both hold the very same entries."""
         return np.array_equal(self._keys(), other._keys()) and np.array_equal(self.p, other.p)
 

@@ -49,7 +49,7 @@ class Reactivities:
             raise StemfoldError(f"no reagent is called {self.reagent!r}: choose shape or dms")
 
     @classmethod
-    def of(cls, values: ArrayLike, reagent: Reagent | None = None) -> "Reactivities":
+    def of(cls, values: ArrayLike, reagent: Reagent | None = None) -> Reactivities:
         """A profile from numbers. None, NaN and -999 are missing values.
 
         >>> Reactivities.of([0.5, None, -999]).values.tolist()
@@ -57,7 +57,7 @@ class Reactivities:
         """
         try:
             numbers = np.array(values, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise StemfoldError("reactivities must be numbers, one for each base") from None
         if numbers.ndim != 1:
             raise StemfoldError("reactivities must be one row of numbers, one for each base")
@@ -92,7 +92,7 @@ class Reactivities:
         usual = np.percentile(values, 90, method="higher")
         return self.values / (usual if usual > 0 else np.median(values[values > 0]))
 
-    def with_reagent(self) -> "Reactivities":
+    def with_reagent(self) -> Reactivities:
         """A profile of a known sequence, with its reagent. If its source names none, it is DMS
         where G and U hardly react, and SHAPE where they do or the file's ending says so."""
         if self.reagent is not None:
@@ -112,7 +112,7 @@ class Reactivities:
     def _at(self, letters: str) -> NDArray[np.bool_]:
         return np.isin(encode(self.sequence), encode(letters))
 
-    def for_sequence(self, sequence: str) -> "Reactivities":
+    def for_sequence(self, sequence: str) -> Reactivities:
         """The profile with one value for each base; refused if it is another RNA's."""
         lacking = len(sequence) - len(self.values)
         if lacking < 0 or (lacking and not self.open_ended):

@@ -41,7 +41,7 @@ class Record:
     def __len__(self) -> int:
         return len(self.sequence)
 
-    def predicted(self, pairs: Pairs) -> "Record":
+    def predicted(self, pairs: Pairs) -> Record:
         """Its name, sequence and origin with a decoder's pairs, which need no checking."""
         record = object.__new__(Record)
         vars(record).update(vars(self), pairs=pairs, marked_knots=None, constraint=None)

@@ -90,7 +90,7 @@ class Structure:
             raise StemfoldError(f"base {base + 1} has several partners")
 
     @classmethod
-    def from_dot_bracket(cls, text: str) -> "Structure":
+    def from_dot_bracket(cls, text: str) -> Structure:
         """Read dots and the brackets ``()``, ``[]``, ``{}``, ``<>`` and ``Aa`` to ``Zz``."""
         waiting: dict[str, list[int]] = {}
         pairs = []

@@ -49,7 +49,7 @@ class Variant:
     edits: tuple[Edit, ...]
 
     @classmethod
-    def parse(cls, text: str) -> "Variant":
+    def parse(cls, text: str) -> Variant:
         """Read G15A, or one of HGVS's forms; several that are joined by commas are one variant."""
         words = re.split(r"\s*[,;+/]\s*", text.strip())
         edits = sorted(map(_edit, words))

@@ -24,7 +24,7 @@ class Rules(NamedTuple):
     must_pair: NDArray[np.bool_] | None = None
 
     @classmethod
-    def at(cls, cutoff: float, min_span: int = MIN_SPAN) -> "Rules":
+    def at(cls, cutoff: float, min_span: int = MIN_SPAN) -> Rules:
         """One cutoff for all layers."""
         return cls(Cutoffs(cutoff, cutoff), min_span)
 

@@ -113,7 +113,7 @@ def by_reactivity(reactivities: Numbers, caption: str) -> Colouring:
     """Low, moderate and high normalised reactivities."""
     classes = np.digitize(reactivities, [_MODERATE, _HIGH]).tolist()
     names = f"< {_MODERATE}", f"{_MODERATE}–{_HIGH}", f"≥ {_HIGH}"
-    legend: Legend = [Key(caption, symbol="none"), *map(Key, names, _REACTIVITIES)]
+    legend: Legend = [Key(caption, symbol="none"), *map(Key, names, _REACTIVITIES, strict=True)]
     return _measured(reactivities, [_REACTIVITIES[k] for k in classes], caption, legend)
 
 

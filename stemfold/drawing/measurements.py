@@ -53,7 +53,7 @@ def of_values(
     """Any numbers, on a scale of their own."""
     try:
         values = np.array(given, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise StemfoldError("the values must be numbers, one for each base") from None
     if values.shape != (length,):
         raise StemfoldError(f"there are {values.size:,} values for its {length:,} bases")

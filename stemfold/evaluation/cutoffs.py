@@ -33,7 +33,7 @@ def decode_all(
     """Decode each reference's probabilities."""
     decode = decoder_named(decoder)
     own = (rules._replace(cutoffs=rules.cutoffs.fixed_for(each)) for each in probabilities)
-    return Evaluation(references, list(map(decode, probabilities, own)))
+    return Evaluation(references, list(map(decode, probabilities, own, strict=True)))
 
 
 def tune_cutoffs(

@@ -8,7 +8,7 @@ Better probabilities give better alignments, so that is repeated.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,6 @@ _LEAST_SHARE = 0.01
 # of the length times _SURE_BY_ROOT. Trust grows from a third of that margin.
 _BITS_A_BASE, _BITS_OF_BIAS, _SURE_BITS, _SURE_BY_ROOT = 0.04, (1.3, 0.3), 28, 2.4
 _STRONG = encode("GC")
-
-Result = TypeVar("Result")
 
 
 class Member(NamedTuple):
@@ -103,7 +101,9 @@ def informed(
     )
 
 
-def _for_each(count: int, function: Callable[[int], Result], jobs: int | None) -> Iterator[Result]:
+def _for_each[Result](
+    count: int, function: Callable[[int], Result], jobs: int | None
+) -> Iterator[Result]:
     return map_in_order(function, range(count), jobs)
 
 

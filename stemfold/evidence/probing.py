@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,7 +35,7 @@ _LEAST_AGREEMENT = 0.65
 _FEWEST_COMPARED = 8  # paired bases, and unpaired ones
 
 Floats = NDArray[np.float64]
-Profiles: TypeAlias = str | Path | ArrayLike | Reactivities | Sequence[Reactivities]
+type Profiles = str | Path | ArrayLike | Reactivities | Sequence[Reactivities]
 
 
 class Curves(NamedTuple):

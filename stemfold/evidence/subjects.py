@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from stemfold._runtime.parallel import map_in_order
 from stemfold.core.alignment import GAP, Alignment
@@ -22,8 +22,7 @@ from stemfold.models import Model
 AUTO_SPAN = 600
 _AUTO_CELLS = 35_000_000  # length times span, which keeps the longest RNA under 2 GB
 
-Result = TypeVar("Result")
-Foldable: TypeAlias = SequenceLike | Alignment
+type Foldable = SequenceLike | Alignment
 Batch = Iterable[Foldable | StemfoldError]
 
 
@@ -99,7 +98,7 @@ class Preparation:
             raise StemfoldError("homologs are folded together: give two or more sequences")
         return self._subject(rna, constraint, alone=True)
 
-    def each(
+    def each[Result](
         self, ask: Callable[[Subject], Iterable[Result]], rnas: Batch, jobs: int | None
     ) -> Iterator[Result | StemfoldError]:
         """What ``ask`` gives for each RNA, in order, with an error in place of each failure."""
@@ -168,7 +167,7 @@ class Preparation:
                 yield replace(subject, molecule=molecule or subject.molecule)
 
 
-def ask_about(ask: Callable[[Subject], Result], subject: Subject) -> Result:
+def ask_about[Result](ask: Callable[[Subject], Result], subject: Subject) -> Result:
     """What ``ask`` gives, or its error with the record's name and place."""
     try:
         return ask(subject)
@@ -176,7 +175,7 @@ def ask_about(ask: Callable[[Subject], Result], subject: Subject) -> Result:
         raise subject.record.error(error) from None
 
 
-def each_of(
+def each_of[Result](
     function: Callable[[Any], Iterable[Result]], items: Iterable[Any], jobs: int | None
 ) -> Iterator[Result | StemfoldError]:
     """Each item's results in order, or its error. An item that is an error is passed on."""

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from stemfold.core.alignment import Alignment
 from stemfold.core.probabilities import PairProbabilities
@@ -13,7 +13,6 @@ from stemfold.formats import columns, detection, dotbracket, jsonl, posteriors, 
 from stemfold.formats.scanning import Choose, Reader, scan_one, scan_path
 from stemfold.formats.sources import Line, TextFile
 
-Item = TypeVar("Item")
 OutputFormat = Literal["dbn", "ct", "bpseq", "json"]
 
 _WRITERS: dict[str, Callable[[Record], str]] = {
@@ -45,7 +44,7 @@ def read_posteriors(path: str | Path) -> list[tuple[Record, PairProbabilities]]:
     return [checked(item) for item in scan_path(path, _always(reader))]
 
 
-def checked(item: Item | StemfoldError) -> Item:
+def checked[Item](item: Item | StemfoldError) -> Item:
     """An item of a scan as it is, or raised."""
     if isinstance(item, StemfoldError):
         raise item
@@ -71,7 +70,7 @@ def scan_file(file: TextFile) -> Iterator[Record | StemfoldError]:
     return scan_one(file, detection.for_records)
 
 
-def _always(reader: Reader[Item]) -> Choose[Item]:
+def _always[Item](reader: Reader[Item]) -> Choose[Item]:
     def choose(head: list[Line], file: TextFile) -> Reader[Item]:
         unread.refuse(head, file)
         return reader

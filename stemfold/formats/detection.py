@@ -95,7 +95,7 @@ def _for_plain_text(head: list[Line], body: list[str], file: TextFile) -> Reader
             reader = None
     elif not body:
         return fasta
-    if any(map(_is_nameless_structure, body, body[1:])) or _has_late_header(body):
+    if any(map(_is_nameless_structure, body, body[1:], strict=False)) or _has_late_header(body):
         return fasta
     listing = None if reader else lists.listing_of(head)
     if listing:

@@ -1,7 +1,7 @@
 """Records and alignments from Python's strings and Biopython's objects."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 from stemfold.core.alignment import Alignment
 from stemfold.core.records import Record
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 
-SequenceLike: TypeAlias = Union[str, Record, "Seq", "SeqRecord"]
+type SequenceLike = str | Record | Seq | SeqRecord
 
 
 def as_record(rna: SequenceLike) -> Record:

@@ -76,7 +76,7 @@ def _parse_json(lines: list[Line], file: TextFile) -> Iterator[Reactivities]:
             yield _profile(entry.get("reactivities") or entry["reactivity"], *described)
         except StemfoldError as error:
             raise file.error(line, error) from None
-        except (ValueError, KeyError, AttributeError):
+        except ValueError, KeyError, AttributeError:
             raise file.error(line, 'expected a JSON object with a list of "reactivity"') from None
 
 
@@ -120,5 +120,5 @@ def _parse_rdat(lines: list[Line], file: TextFile) -> Iterator[Reactivities]:
             yield _profile(values, fields.get(("NAME", None), ""), "".join(letters), reagent)
         except StemfoldError as error:
             raise file.error(line, error) from None
-        except (KeyError, IndexError, ValueError):
+        except KeyError, IndexError, ValueError:
             raise file.error(line, "the row does not fit SEQUENCE, OFFSET and SEQPOS") from None

@@ -5,13 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from stemfold.errors import FormatError, Notice, StemfoldError
 from stemfold.formats import pairlist
 from stemfold.formats.sources import Line, TextFile, text_files
-
-Item = TypeVar("Item")
 
 _LINES_TO_TELL_BY, _TELLING = 50, 100_000  # and the characters of each
 
@@ -21,7 +18,7 @@ class UnknownFormat(FormatError):
 
 
 @dataclass(frozen=True)
-class Reader(Generic[Item]):
+class Reader[Item]:
     """Lines are cut into blocks before any is parsed, so that a bad record spoils no other."""
 
     blocks: Callable[[Iterable[Line]], Iterator[list[Line]]]
@@ -29,11 +26,11 @@ class Reader(Generic[Item]):
     largest: int = 10_000_000  # characters in a block
 
 
-Choose = Callable[[list[Line], TextFile], Reader[Item]]
+type Choose[Item] = Callable[[list[Line], TextFile], Reader[Item]]
 """Picks the reader for a file from its first lines."""
 
 
-def scan_path(path: str | Path, choose: Choose[Item]) -> Iterator[Item | StemfoldError]:
+def scan_path[Item](path: str | Path, choose: Choose[Item]) -> Iterator[Item | StemfoldError]:
     """The items of a file, folder, archive or workbook."""
     try:
         with text_files(path) as files:
@@ -56,7 +53,7 @@ def scan_path(path: str | Path, choose: Choose[Item]) -> Iterator[Item | Stemfol
         yield error
 
 
-def scan_one(file: TextFile, choose: Choose[Item]) -> Iterator[Item | StemfoldError]:
+def scan_one[Item](file: TextFile, choose: Choose[Item]) -> Iterator[Item | StemfoldError]:
     """The items of one file."""
     try:
         yield from _items(file, choose)
@@ -64,7 +61,7 @@ def scan_one(file: TextFile, choose: Choose[Item]) -> Iterator[Item | StemfoldEr
         yield error
 
 
-def _items(file: TextFile, choose: Choose[Item]) -> Iterator[Item | StemfoldError]:
+def _items[Item](file: TextFile, choose: Choose[Item]) -> Iterator[Item | StemfoldError]:
     """A fault that ends the reading is raised."""
     lines = file.lines()
     head, size, empty = list(_head(lines)), 0, True

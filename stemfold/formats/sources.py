@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -22,7 +23,9 @@ from stemfold.formats import workbooks
 STDIN = "-"
 LARGEST = 50_000_000
 """The most characters of an alignment. No line is read further than that."""
-UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, ZstdError)
+UNREADABLE = (OSError, EOFError, *_DAMAGED)
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
 
 Opener = Callable[[], IO[bytes]]
 
@@ -48,7 +51,7 @@ class TextFile:
     def stem(self) -> str:
         """The file's name without its endings, for records that have no name of their own."""
         path = PurePosixPath(self.label)
-        return PurePosixPath(path.stem).stem if path.suffix in {".gz", ".bz2", ".xz"} else path.stem
+        return PurePosixPath(path.stem).stem if path.suffix in _COMPRESSED else path.stem
 
     def lines(self) -> Iterator[Line]:
         """The lines that are not blank."""

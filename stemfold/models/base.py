@@ -57,7 +57,7 @@ class Model(ABC):
     """Whether ``probabilities_of`` is quicker than one sequence after another."""
     trained_on: Callable[[], frozenset[int] | None] = staticmethod(lambda: None)
     """Gives the digests of its training sequences and templates, where they are known."""
-    reload: Callable[[], "Model"] | None = None
+    reload: Callable[[], Model] | None = None
     """Loads it again. A model that has this is pickled as this, and any other with its arrays."""
 
     def probabilities(self, rna: str | Molecule) -> PairProbabilities:
@@ -106,15 +106,15 @@ class Model(ABC):
         """An alignment's single best structure, which a mean over rows does not have."""
         raise StemfoldError(f"{self.name} has no single best structure for an alignment")
 
-    def with_templates(self, templates: Sequence[Template]) -> "Model":
+    def with_templates(self, templates: Sequence[Template]) -> Model:
         """A model that also knows these structures. This one stays as it is."""
         raise StemfoldError(f"{self.name} has no {_ABILITIES['templates']}")
 
-    def without_types(self) -> "Model":
+    def without_types(self) -> Model:
         """A model that recognises no type of RNA, until it is given templates."""
         raise StemfoldError(f"{self.name} has no {_ABILITIES['types']}")
 
-    def focused_on(self, matches: Sequence[Match]) -> "Model":
+    def focused_on(self, matches: Sequence[Match]) -> Model:
         """A model for near copies of an RNA with these matches. It may save time by looking only
         for the same families."""
         return self

@@ -48,7 +48,7 @@ class Bundle:
     sequences: str | None = None
 
     @classmethod
-    def open(cls, path: str | Path) -> "Bundle":
+    def open(cls, path: str | Path) -> Bundle:
         """Read a bundle's manifest; its networks are read and checked when they are used."""
         path = Path(path)
         if not (path / MANIFEST).is_file():
@@ -63,7 +63,7 @@ class Bundle:
         raise StemfoldError(f"{path} is in bundle format {version}: upgrade stemfold to open it")
 
     @classmethod
-    def _parse(cls, path: Path, manifest: dict[str, Any]) -> "Bundle":
+    def _parse(cls, path: Path, manifest: dict[str, Any]) -> Bundle:
         routes = tuple(
             Route(int(route["up_to"]), tuple(map(Member.parse, route["members"])))
             for route in manifest["routes"]
@@ -133,7 +133,7 @@ class Bundle:
         files: Mapping[str, bytes],
         sequences: frozenset[int] | None,
         tune: Tuner | None = None,
-    ) -> "Bundle":
+    ) -> Bundle:
         with replacing(self.path) as draft:
             draft.mkdir()
             for name in {m.file for member in self.members for m in member.with_bases}:

@@ -33,10 +33,10 @@ class Member:
     network: dict[str, Any]
     recipe: dict[str, Any]
     lineage: list[dict[str, Any]]
-    base: "Member | None" = None
+    base: Member | None = None
 
     @classmethod
-    def parse(cls, entry: dict[str, Any]) -> "Member":
+    def parse(cls, entry: dict[str, Any]) -> Member:
         """From its entry in a manifest."""
         base = cls.parse(entry["base"]) if entry.get("base") else None
         member = cls(entry["sha256"], entry["network"], entry["recipe"], entry["lineage"], base)
@@ -55,7 +55,7 @@ class Member:
         return self.sha256[:16] + KINDS[self.kind].ending
 
     @property
-    def with_bases(self) -> list["Member"]:
+    def with_bases(self) -> list[Member]:
         """Itself, its base, that one's base, and so on."""
         return [self, *(self.base.with_bases if self.base else [])]
 
@@ -66,7 +66,7 @@ class StoredMember:
 
     member: Member
     read: Callable[[], bytes]
-    base: "StoredMember | None" = None
+    base: StoredMember | None = None
 
     @classmethod
     def of(
@@ -75,8 +75,8 @@ class StoredMember:
         network: dict[str, Any],
         recipe: dict[str, Any] | None = None,
         lineage: list[dict[str, Any]] | None = None,
-        base: "StoredMember | None" = None,
-    ) -> "StoredMember":
+        base: StoredMember | None = None,
+    ) -> StoredMember:
         """A new member whose file holds ``content``. The other parameters are ``Member``'s."""
         sha256 = hashlib.sha256(content).hexdigest()
         member = Member(sha256, network, recipe or {}, lineage or [], base.member if base else None)

@@ -30,6 +30,7 @@ _NOT_OF_TRIALS = ("output_dir", "dry_run", "steps", "chain", "slots", "launcher"
 
 log = logging.getLogger(__name__)
 _claims = ExitStack()  # the sweeper takes the folder, and the callbacks after it need it too
+_ready: set[Path] = set()  # Hydra calls back even after a failure, an interrupt or a dry run
 
 
 @contextmanager
@@ -75,6 +76,7 @@ class ResumingSweeper(Sweeper):
             sweep.save()
             if "search" in config.steps:
                 STEPS["search"](sweep, launch)
+            _ready.add(folder)
 
     def _trials(self, arguments: Sequence[str], folder: Path) -> list[Trial]:
         """The grid at each point. The command line overrules both; equal trials count once."""
@@ -113,7 +115,7 @@ class ChainStep(Callback):
         self.step = step
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        if self.step not in config.steps:
+        if self.step not in config.steps or _folder(config) not in _ready:
             return
         with exiting_on_errors():
             sweep = Sweep.open(_folder(config))

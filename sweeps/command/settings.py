@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ from sweeps.launching.slots import SlotsConfig
 from sweeps.plan import ChainConfig
 from sweeps.trial import Trial, differences
 from sweeps.trial.folders import sweep_folder
+
+TRUSTED_TARGETS = ("sweeps.command.multirun.*", "hydra_plugins.*")
+"""The classes that a config may name. Hydra refuses to build any other."""
 
 
 @dataclass
@@ -40,11 +44,12 @@ class SweeperConfig:
 
 def register_schemas() -> None:
     """Make the schemas known to Hydra."""
-    ConfigStore.instance().store("schema", Config)
+    store = partial(ConfigStore.instance().store, replace=True)
+    store("schema", Config)
     for kind, schema in KINDS.items():
-        ConfigStore.instance().store(f"{kind}-schema", schema, group="model")
-    ConfigStore.instance().store("resuming", SweeperConfig, group="hydra/sweeper")
-    OmegaConf.register_new_resolver("sweep_folder", sweep_folder, replace=True)
+        store(f"{kind}-schema", schema, group="model")
+    store("resuming", SweeperConfig, group="hydra/sweeper")
+    OmegaConf.register_resolver("sweep_folder", sweep_folder, replace=True)
 
 
 def overridden(overrides: Sequence[str]) -> list[str]:

@@ -19,6 +19,7 @@ from submitit.core.utils import UncompletedJobError
 
 from stemfold import StemfoldError
 from stemfold._runtime.parallel import available_cores
+from sweeps.command.settings import TRUSTED_TARGETS
 from sweeps.launching.cost import training_bytes
 from sweeps.launching.slots import Slots, SlotsConfig
 from sweeps.launching.slurm import await_jobs
@@ -78,6 +79,9 @@ class HydraLaunch:
 
     def _round(self, trials: Sequence[Trial], stop_after: int | None) -> None:
         config = deepcopy(self.config)
+        # A job composes its config anew, and Hydra wants its launcher and sweeper to be these.
+        choices = config.hydra.runtime.choices
+        shared = [f"{group}={choices[group]}" for group in ("launcher", "sweep")]
         job = Job(stop_after, None, None, None)
         if not self.on_slurm:
             first, largest = trials[0].config, max(training_bytes(t.config) for t in trials)
@@ -87,13 +91,12 @@ class HydraLaunch:
             if "n_jobs" in config.hydra.launcher:
                 with read_write(config.hydra):
                     config.hydra.launcher.n_jobs = slots.jobs
-        launcher = Plugins.instance().instantiate_launcher(
-            HydraContext(GlobalHydra.instance().config_loader(), Callbacks()), job, config
-        )
+                shared.append(f"hydra.launcher.n_jobs={slots.jobs}")
+        loader = GlobalHydra.instance().config_loader()
+        context = HydraContext(loader, Callbacks(), TRUSTED_TARGETS)
+        launcher = Plugins.instance().instantiate_launcher(context, job, config)
         folders = (QuotedString(str(trial.folder.resolve()), Quote.single) for trial in trials)
-        # A job composes its config anew, with the command line's hydra.launcher.* overrides.
-        choice = f"launcher={config.hydra.runtime.choices.launcher}"
-        overrides = [[choice, f"hydra.sweep.subdir={folder.with_quotes()}"] for folder in folders]
+        overrides = [[*shared, f"hydra.sweep.subdir={folder.with_quotes()}"] for folder in folders]
         for returned in launcher.launch(overrides, initial_job_idx=0):
             returned.return_value  # noqa: B018 (raises what the job itself raised)
 

@@ -39,7 +39,7 @@ class Slots:
     locks: Path
 
     @classmethod
-    def here(cls, config: SlotsConfig, accelerator: str, trial_bytes: int = 1) -> "Slots":
+    def here(cls, config: SlotsConfig, accelerator: str, trial_bytes: int = 1) -> Slots:
         """This machine's slots. ``CUDA_VISIBLE_DEVICES`` chooses among its GPUs.
 
         Without a GPU there is one a core, or as many as have ``trial_bytes`` of memory each.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from omegaconf import OmegaConf
 
@@ -21,7 +21,6 @@ from stemfold.models.bundle import Bundle
 from sweeps import stored
 
 Status = Literal["finished", "diverged", "raised", "killed"]
-Schema = TypeVar("Schema")
 
 _SETTINGS, _RESULT = "settings.json", "result.json"
 _ID_LENGTH = 12
@@ -50,7 +49,7 @@ class Trial:
     recipe: dict[str, Any]
 
     @classmethod
-    def plan(cls, config: RunConfig, parent: Path, name: str, stage: str, group: str) -> "Trial":
+    def plan(cls, config: RunConfig, parent: Path, name: str, stage: str, group: str) -> Trial:
         """A checked trial, in a folder under ``parent`` that is named by its recipe."""
         config = _with_absolute_paths(config).shaped_like_parent()
         config.check()
@@ -58,7 +57,7 @@ class Trial:
         return cls(_folder_for(recipe, parent), name, stage, group, asdict(config), recipe)
 
     @classmethod
-    def open(cls, folder: Path) -> "Trial":
+    def open(cls, folder: Path) -> Trial:
         """The trial that was saved in a folder."""
         return cls(folder, **stored.load(folder / _SETTINGS))
 
@@ -133,7 +132,7 @@ class Trial:
         return stop_after is None or stop_after >= self.epochs or len(self.history()) < stop_after
 
 
-def from_plain(schema: type[Schema], values: Any) -> Schema:
+def from_plain[Schema](schema: type[Schema], values: Any) -> Schema:
     """Plain values as an instance of a config dataclass."""
     return cast(Schema, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), values)))
 

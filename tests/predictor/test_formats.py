@@ -1,6 +1,7 @@
 import csv
 import gzip
 import shutil
+from compression import zstd
 
 import pytest
 from hypothesis import given, strategies
@@ -73,6 +74,7 @@ def test_a_mangled_file_gives_records_or_plain_errors(file, format, record, data
         lambda text: text.rstrip(),
         lambda text: text.replace(b"  ", "\N{NO-BREAK SPACE}".encode()),
         gzip.compress,
+        zstd.compress,
     ],
 )
 def test_ways_of_saving(file, format, saved):
@@ -161,7 +163,8 @@ def test_empty_missing_and_cut_off_files(file, tmp_path):
     for path, cause in [(tmp_path, "no files"), (tmp_path / "absent", "No such file")]:
         with pytest.raises(StemfoldError, match=cause):
             read(path)
-    for content, cause in [("", "no records"), (whole[:-9], "cannot be read")]:
+    damaged = [whole[:-9], zstd.compress(b">a\nACGU\n")[:4] + b"\xff" * 20]
+    for content, cause in [("", "no records"), *((each, "cannot be read") for each in damaged)]:
         with pytest.raises(StemfoldError, match=cause):
             read(file(content))
 

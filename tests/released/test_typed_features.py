@@ -26,7 +26,7 @@ def probe():
     a swap, and with more knots."""
     model = copy(stemfold.load_model())
     (pairs, bases), for_knots, trust = model.weights
-    moved = guide.Guide(*(each - 0.3 * np.arange(len(each)) for each in (pairs, bases)))
+    moved = guide.Guide(*(each - 0.15 * np.arange(len(each)) for each in (pairs, bases)))
     model.weights = Weights(moved, for_knots + 3 * (np.arange(len(for_knots)) == 0), trust)
     return model
 

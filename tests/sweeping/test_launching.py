@@ -104,7 +104,7 @@ def slurm(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr("sweeps.launching.slurm._POLL_SECONDS", 0)
     monkeypatch.setattr("submitit.JobEnvironment", lambda: SimpleNamespace(job_id="1"))
-    monkeypatch.setattr("hydra.core.utils.configure_log", lambda *_: None)
+    monkeypatch.setattr("hydra.core.utils.configure_log", lambda *_, **__: None)
 
     def launch(queue, job=lambda work, arguments: work(*arguments)):
         def submit(work, *columns):
@@ -119,7 +119,7 @@ def slurm(tmp_path, monkeypatch):
         trial = toy_trial(tmp_path, *TINY, "trainer.max_epochs=1")
         config = compose("launcher=slurm", "hydra.launcher.partition=gpu", f"output_dir={tmp_path}")
         config.hydra.job.config_name = "config"
-        with hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+        with hydra.initialize_config_dir(str(ROOT / "conf")):
             HydraLaunch(config)([trial])
         return trial, [*unused, len(answers.read_text().splitlines())]
 

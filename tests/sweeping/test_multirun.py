@@ -207,3 +207,8 @@ def test_trials_share_a_gpu(tmp_path):
     train_afresh("-m", "experiment=toy", "sweep=toy", "slots.per_gpu=3", output=tmp_path)
     results = [trial.result() for trial in Sweep.open(tmp_path).trials]
     assert all(result.status == "finished" and result.device for result in results)
+
+
+def test_a_dry_run_starts_no_step_of_the_chain(tmp_path):
+    ran = train("-m", "experiment=toy", "sweep=toy", "dry_run=true", output=tmp_path / "sweep")
+    assert "Cost" in ran.err and "error" not in ran.err and not (tmp_path / "sweep").exists()

@@ -11,7 +11,7 @@ from benchmarks.literal import LiteralNetwork
 from datamodules.batches import Batches
 from datamodules.toy import toy_set
 from lightning_modules.export import load_weights
-from lightning_modules.hardware import tune_process
+from lightning_modules.hardware import cpu_lacks_bfloat16, tune_process
 from lightning_modules.kinds.two_drna.module import TwoDRNAModule, joint_loss
 from lightning_modules.kinds.two_drna.network import CoupledNetwork, CoupledSizes, to_graph
 from lightning_modules.metrics import PairScores
@@ -149,6 +149,8 @@ def test_the_loss_is_the_two_cross_entropies():
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("mixed", [False, True])
 def test_the_network_memorises_a_tiny_set(device, mixed):
+    if mixed and device == "cpu" and cpu_lacks_bfloat16():
+        pytest.skip("this processor has no bfloat16")
     torch.manual_seed(0)
     records = toy_set("toy-val")[0:24:6]
     batch, network = (

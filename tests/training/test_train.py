@@ -12,6 +12,7 @@ from hydra.errors import ConfigCompositionException
 
 from datamodules.toy import toy_set
 from lightning_modules.fit import fit
+from lightning_modules.hardware import cpu_lacks_bfloat16, trainer_arguments
 from lightning_modules.kinds.two_drna.network import CoupledNetwork
 from lightning_modules.progress import Progress
 from stemfold import Predictor, StemfoldError, evaluate
@@ -95,6 +96,7 @@ def test_mixed_precision_on_a_gpu(tmp_path, precision):
     assert scored_as_reported(tmp_path, 0.01) > 0.7
 
 
+@pytest.mark.skipif(cpu_lacks_bfloat16(), reason="this processor has no bfloat16")
 def test_validation_is_in_full_precision_whatever_training_is_in(tmp_path, monkeypatch):
     seen, forward = set(), CoupledNetwork.forward
 
@@ -208,10 +210,16 @@ WITHOUT_REAL_SETS = {
 def test_every_experiment_trains_a_batch(tmp_path, name):
     small = ["data.train=toy-train", "data.keep_shortest=4", "trainer.max_epochs=1"]
     small += ["data.val=toy-val", *(f"model.network.{x}" for x in WITHOUT_REAL_SETS.get(name, []))]
-    overrides = [f"experiment={name}", "trainer.accelerator=cpu", *small]
+    overrides = [f"experiment={name}", "trainer.accelerator=cpu", "trainer.precision=auto", *small]
     trial = trial_of(compose(*overrides), overrides, tmp_path, name, "grid", "test")
     loss = fit(trial.config, trial.folder, name, tmp_path).history[0]["train/loss"]
     assert loss == 0 if name == "typed" else loss > 0  # on so little data, its guide stays as it is
+
+
+def test_bfloat16_is_refused_on_a_processor_without_it(monkeypatch):
+    monkeypatch.setattr("lightning_modules.hardware.cpu_lacks_bfloat16", lambda: True)
+    with pytest.raises(StemfoldError, match="precision=32-true"):
+        trainer_arguments(compose("experiment=cpu").trainer)
 
 
 def test_without_a_login_wandb_keeps_an_offline_run(toy_run):

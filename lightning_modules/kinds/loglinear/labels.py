@@ -25,7 +25,7 @@ class Label(NamedTuple):
     structure: Structure
 
     @classmethod
-    def of(cls, record: Record, bar_knots: bool) -> "Label | None":
+    def of(cls, record: Record, bar_knots: bool) -> Label | None:
         """None if a loop is too large for the engine. With ``bar_knots``, the bases of knots are
         kept from pairing, so that the label does not teach that they prefer to be free."""
         structure = foldable(record)

@@ -32,7 +32,7 @@ class Loop(NamedTuple):
         """About how many bases it has."""
         return sum(self.gaps) + sum(len(branch.points) for branch in self.branches)
 
-    def backwards(self) -> "Loop":
+    def backwards(self) -> Loop:
         """As it is met from its 3′ end."""
         mirrored = [branch.backwards().flipped().moved(0, -1) for branch in self.branches]
         return Loop(self.gaps[::-1], mirrored[::-1])
@@ -75,7 +75,7 @@ def _middle(loop: Loop, to_right: bool) -> tuple[Piece, float]:
     """Loop 2, straight down from the origin, and how far below that a′ begins."""
     piece = line(loop.gaps, loop.branches)
     x = piece.points.real
-    before = max(0, CLEARANCE - x[piece.points.imag > 0.5].min(initial=CLEARANCE))
+    before = max(0, CLEARANCE - float(x[piece.points.imag > 0.5].min(initial=CLEARANCE)))
     if before:
         piece = joined([along([0, x[0] + before], 0), piece.moved(before)])
     end = piece.points[-1].real if len(x) else 0

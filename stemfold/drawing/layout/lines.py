@@ -33,7 +33,7 @@ def line(gaps: Sequence[int], parts: Sequence[Piece], two_sided: bool = False) -
     pieces, at = [], 0j
     for gap, part in zip(gaps, parts, strict=False):
         if is_level := abs((part.points[-1] - part.points[0]).imag) < 1e-6:
-            part = lifted(part, (CLEARANCE - overhang(part).imag).max(initial=0))
+            part = lifted(part, float((CLEARANCE - overhang(part).imag).max(initial=0)))
         part = part.moved(at - part.points[0])
         sides = [part, part.moved(-at).flipped().moved(at)][: 1 + (two_sided and is_level)]
         options = []

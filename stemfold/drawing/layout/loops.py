@@ -124,7 +124,7 @@ def _tidy_loop(
         if touch(placed, branch.points, _LEAST_DISTANCE):
             return None
         placed = np.concatenate([placed, branch.points])
-    depth = -placed.imag.min()
+    depth = -float(placed.imag.min())
     if depth > -1 and touch(_way_in(stem, depth), placed, _LEAST_DISTANCE):
         return None
     return joined(parts)

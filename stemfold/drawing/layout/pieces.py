@@ -34,7 +34,7 @@ class Piece(NamedTuple):
     is_base: NDArray[np.bool_]
 
     @classmethod
-    def of_bases(cls, points: Points | Sequence[complex]) -> "Piece":
+    def of_bases(cls, points: Points | Sequence[complex]) -> Piece:
         """A piece without waypoints."""
         return cls(np.asarray(points, complex), np.ones(len(points), bool))
 
@@ -43,19 +43,20 @@ class Piece(NamedTuple):
         """The distance between its ends."""
         return float(abs(self.points[-1] - self.points[0]))
 
-    def moved(self, shift: complex, turn: complex = 1) -> "Piece":
+    def moved(self, shift: complex | np.number, turn: complex = 1) -> Piece:
         """Turned about the origin by a factor of modulus 1, and then shifted."""
         return Piece(self.points * turn + shift, self.is_base)
 
-    def flipped(self) -> "Piece":
+    def flipped(self) -> Piece:
         """Mirrored in the x axis."""
         return Piece(self.points.conj(), self.is_base)
 
-    def cut(self, places: Sequence[int]) -> list["Piece"]:
+    def cut(self, places: Sequence[int]) -> list[Piece]:
         """The stretches between which some places of ``points`` lie."""
-        return list(map(Piece, np.split(self.points, places), np.split(self.is_base, places)))
+        halves = np.split(self.points, places), np.split(self.is_base, places)
+        return list(map(Piece, *halves, strict=True))
 
-    def backwards(self) -> "Piece":
+    def backwards(self) -> Piece:
         """The same points in the other order."""
         return Piece(self.points[::-1], self.is_base[::-1])
 

@@ -41,7 +41,9 @@ def viterbi(values: Floats, s: Strand) -> tuple[float, Pairs]:
     bound = np.concatenate([[0], np.cumsum(s.free == 0)])
     skip = np.where(s.free > 0, 0, -np.inf)
     suffix, evidence = np.zeros((2, len(s.x)))
-    best = _Best(values, _sizes(values), closed, inner, multi, several, suffix, skip, bound, evidence)
+    best = _Best(
+        values, _sizes(values), closed, inner, multi, several, suffix, skip, bound, evidence
+    )
     _fill(best, s)
     partners = np.zeros(len(s.x), np.int64)
     if best.suffix[MARGIN] > -np.inf:

@@ -178,5 +178,5 @@ def _fit(
     shared = 0.0
     for n in range(len(pairs)):
         shared += shares[n] * (partner[holder[pairs[n, 0]]] == holder[pairs[n, 1]])
-    both = len(own) + shares.sum()
+    both = len(own) + float(shares.sum())
     return 2 * shared / both if both else 1.0, bits

@@ -40,7 +40,7 @@ class Row(NamedTuple):
     digest: int
 
     @classmethod
-    def of(cls, record: Record) -> "Row":
+    def of(cls, record: Record) -> Row:
         """A record that is aligned to nothing else yet."""
         pairs = np.array(record.known_pairs, np.int64).reshape(-1, 2)
         return cls(encode(record.sequence), pairs, np.arange(len(record)) * COLUMN, record.digest)
@@ -73,7 +73,7 @@ class Library:
         return len(self.names)
 
     @classmethod
-    def joined(cls, parts: Sequence["Library"]) -> "Library":
+    def joined(cls, parts: Sequence[Library]) -> Library:
         """One after the other."""
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
@@ -100,7 +100,7 @@ class Library:
         """The arrays, for kernels."""
         return Profiles(*(getattr(self, name) for name in Profiles._fields))
 
-    def where(self, keep: NDArray[np.bool_]) -> "Library":
+    def where(self, keep: NDArray[np.bool_]) -> Library:
         """Only some of the types."""
         columns, pairs, members = (np.repeat(keep, size) for size in self.sizes.T)
         return Library(
@@ -125,7 +125,7 @@ class Library:
         return arrays | {"pairs": self.pairs.astype(np.int16)}
 
     @classmethod
-    def restored(cls, stored: Mapping[str, Any]) -> "Library":
+    def restored(cls, stored: Mapping[str, Any]) -> Library:
         """From the arrays of ``stored``."""
         arrays = {f.name: stored[f.name] for f in fields(cls)}
         arrays |= {name: arrays[name].astype(np.float32) for name in _FRACTIONS}

@@ -51,18 +51,18 @@ class Catalogue:
         return len(self.library)
 
     @classmethod
-    def of(cls, name: str, accession: str, members: Sequence[Row], trust: float = 1) -> "Catalogue":
+    def of(cls, name: str, accession: str, members: Sequence[Row], trust: float = 1) -> Catalogue:
         """One type, from its aligned members."""
         numbers = np.zeros(1, np.float32), np.full(1, trust, np.float32)
         return cls(type_of(name, members), np.array([accession]), *numbers)
 
     @classmethod
-    def empty(cls) -> "Catalogue":
+    def empty(cls) -> Catalogue:
         """No types."""
         return template_type(Record("", "A", ())).where(np.array([False]))
 
     @classmethod
-    def joined(cls, parts: Sequence["Catalogue"]) -> "Catalogue":
+    def joined(cls, parts: Sequence[Catalogue]) -> Catalogue:
         """One after the other."""
         return cls(
             Library.joined([part.library for part in parts]),
@@ -70,11 +70,11 @@ class Catalogue:
         )
 
     @classmethod
-    def of_templates(cls, templates: Sequence[Template]) -> "Catalogue":
+    def of_templates(cls, templates: Sequence[Template]) -> Catalogue:
         """A type for each: of one member for a record, and of all its rows for an alignment."""
         return cls.joined([template_type(each) for each in templates]).as_users_own()
 
-    def as_users_own(self) -> "Catalogue":
+    def as_users_own(self) -> Catalogue:
         """With the priors of a library that is searched by itself."""
         bits = max(0.0, np.log2(_COLUMNS_OF_RFAM / len(self.library.emissions)))
         return replace(self, priors=np.full(len(self), bits, np.float32))
@@ -100,7 +100,7 @@ class Catalogue:
             found.append(Match(name, members, *place, self.accessions.item(k), e_value))
         return tuple(sorted(found, key=lambda match: -match.score))
 
-    def where(self, keep: NDArray[np.bool_]) -> "Catalogue":
+    def where(self, keep: NDArray[np.bool_]) -> Catalogue:
         """Only some of the types."""
         return Catalogue(
             self.library.where(keep), *(getattr(self, name)[keep] for name in _OWN_ARRAYS)
@@ -111,7 +111,7 @@ class Catalogue:
         return self.library.stored() | {name: getattr(self, name) for name in _OWN_ARRAYS}
 
     @classmethod
-    def restored(cls, stored: Mapping[str, Any]) -> "Catalogue":
+    def restored(cls, stored: Mapping[str, Any]) -> Catalogue:
         """From the arrays of ``stored``."""
         return cls(Library.restored(stored), *(stored[name] for name in _OWN_ARRAYS))
 

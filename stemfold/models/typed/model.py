@@ -56,7 +56,7 @@ class Typed(Model):
     def __init__(self, engine: LogLinear, catalogue: Catalogue, weights: Weights) -> None:
         self.engine, self.catalogue, self.weights = engine, catalogue, weights
 
-    def with_templates(self, templates: Sequence[Template]) -> "Typed":
+    def with_templates(self, templates: Sequence[Template]) -> Typed:
         if not templates:
             return self
         model = self._knowing(Catalogue.joined([self.catalogue, Catalogue.of_templates(templates)]))
@@ -64,10 +64,10 @@ class Typed(Model):
         model.trained_on = lambda: union_if_known([self.trained_on(), digests])
         return model
 
-    def without_types(self) -> "Typed":
+    def without_types(self) -> Typed:
         return self._knowing(Catalogue.empty())
 
-    def focused_on(self, matches: Sequence[Match]) -> "Typed":
+    def focused_on(self, matches: Sequence[Match]) -> Typed:
         names = self.catalogue.library.names
         return self._knowing(
             self.catalogue.where(np.isin(names, [match.name for match in matches]))
@@ -133,7 +133,7 @@ class Typed(Model):
     def _machinery(self) -> Machinery:
         return Machinery(self.engine.boltzmann, self.catalogue.searchable, *self.weights[:2])
 
-    def _knowing(self, catalogue: Catalogue) -> "Typed":
+    def _knowing(self, catalogue: Catalogue) -> Typed:
         model = copy(self)
         model.catalogue = catalogue
         return model

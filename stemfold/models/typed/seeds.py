@@ -31,8 +31,8 @@ _LEAST_AGREEMENT = 10  # in a window: favoured letters, less those that are not 
 _DROP, _LEAST_SEGMENT = 8 * UNIT, 13 * UNIT
 _JOIN, _LOOK_BACK, _WIDEST_GAP = 3 * UNIT, 24, 1500
 _SLOTS = 256
-# A piece as short as an siRNA, cut from a long RNA, does not fold as it did there. So it is compared
-# only with short types and the user's own.
+# A piece as short as an siRNA, cut from a long RNA, does not fold as it did there. So it is
+# compared only with short types and the user's own.
 _SHORT_QUERY, _SHORT_TYPE = 25, 50
 
 

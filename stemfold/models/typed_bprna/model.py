@@ -42,7 +42,7 @@ class TypedBpRNA(Model):
         bits = _TEMPLATE_BITS * np.sqrt(np.minimum(widths, _TEMPLATE_LENGTH))
         self._least = np.where(members == 1, bits, -np.inf) if (members == 1).any() else None
 
-    def with_types(self, types: Library) -> "TypedBpRNA":
+    def with_types(self, types: Library) -> TypedBpRNA:
         """The same network and cutoffs, over other types."""
         model = TypedBpRNA(EvidenceSources(self.sources.base, types), self.graph)
         model.name, model.cutoffs, model.trained_on = self.name, self.cutoffs, self.trained_on
