@@ -27,10 +27,11 @@ from stemfold.core.probabilities import Cutoffs
 from stemfold.core.scoring import compare, summarise
 from stemfold.decoders import Rules
 from stemfold.evaluation import CANDIDATE_CUTOFFS, decode_all, tune_cutoffs
-from stemfold.models import covariation
+from stemfold.models import Model, covariation
 from stemfold.models.covariation import Candidates, Rescoring, logistic
 from stemfold.models.typed.model import Typed
 
+DRAW_SIZES = (2, 4, 10, 20)
 _ROUNDS = 2
 _F1_POWER = 1.0
 # The usual limit on invented knots cannot choose this. The types put knots where the older seeds
@@ -49,7 +50,7 @@ def refit(*, output: Path = covariation.COEFFICIENTS) -> None:
     output
         The file to write; by default the shipped one.
     """
-    examples = examples_of([each for rows in (2, 4, 10, 20) for each in development_draws(rows, 1)])
+    examples = examples_of([each for rows in DRAW_SIZES for each in development_draws(rows, 1)])
     (rounds, cutoffs), f1 = fit_rescoring(examples)
     fitted = {"rounds": [each.tolist() for each in rounds], "cutoffs": list(cutoffs)}
     write_json(output, read_json(covariation.COEFFICIENTS) | {covariation.DEFAULT: fitted})
@@ -57,15 +58,24 @@ def refit(*, output: Path = covariation.COEFFICIENTS) -> None:
 
 
 def examples_of(alignments: Sequence[Alignment]) -> list[Example]:
-    """What is said of draws from Rfam's seeds by ``typed`` with the family's own types, without
-    those, and without any, and by ``loglinear``."""
-    typed, examples = load_model("typed"), []
-    always = [typed, typed.without_types(), load_model("loglinear")]
+    """What each way of folding says of draws from Rfam's seeds."""
+    examples = []
     for family, drawn in groupby(sorted(alignments, key=accession_of), accession_of):
-        for alignment, model in product(drawn, [*always, without_family(family)]):
+        for alignment, model in product(drawn, ways_of_folding(family).values()):
             mean = covariation.representative_mean(model, alignment)
             examples.append((alignment, mean.pruned(covariation.LEAST_CANDIDATE)))
     return examples
+
+
+def ways_of_folding(accession: str) -> dict[str, Model]:
+    """The models that one family's draws are folded by, under the names that tables give them."""
+    typed = load_model("typed")
+    return {
+        "`typed`": typed,
+        "`typed --no-types`": typed.without_types(),
+        "`loglinear`": load_model("loglinear"),
+        "`typed`, without the family's types": without_family(accession),
+    }
 
 
 def accession_of(alignment: Alignment) -> str:
@@ -76,9 +86,9 @@ def accession_of(alignment: Alignment) -> str:
 def without_family(accession: str) -> Typed:
     """``typed`` without one family's types. Its rows may still match others, as a new one's may."""
     model = copy(cast(Typed, load_model("typed")))
-    if (known := model.catalogue) is not None:
-        priors = np.where(known.accessions == accession, -np.inf, known.priors)
-        model.catalogue = replace(known, priors=priors)
+    known = model.catalogue
+    priors = np.where(known.accessions == accession, -np.inf, known.priors)
+    model.catalogue = replace(known, priors=priors)
     return model
 
 

@@ -13,6 +13,7 @@ _TARGETS: results.Targets = {
     "contradictions": (reactivities.contradictions, 1),
     "homologs": (homologs.gains, 3),
     "strangers": (homologs.strangers, 1),
+    "poor-alignments": (homologs.poor_alignments, 2),
     "speed": (speed.timings, 2),
 }
 
@@ -23,7 +24,7 @@ def main(*tables: str, output: Path = RUNS / "evidence") -> None:
     Parameters
     ----------
     tables
-        reactivities, contradictions, homologs, strangers or speed. By default all.
+        reactivities, contradictions, homologs, strangers, poor-alignments or speed. By default all.
     output
         The folder to keep results in.
     """

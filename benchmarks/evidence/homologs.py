@@ -1,7 +1,9 @@
 """Folding relatives together, against folding each alone and against aligning them first."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import product
 from statistics import fmean
 
 from benchmarks.evidence.families import families
@@ -54,6 +56,22 @@ def strangers() -> str:
     means = [fmean(column) for column in zip(*scores, strict=True)]
     rows = [["the family", *means[:2]], ["the stranger", *means[2:]]]
     return table("F1 with an unrelated sequence in the batch", ["", "apart", "mixed"], rows)
+
+
+def poor_alignments() -> str:
+    """How often ``consensus`` calls an alignment poor, and what its rows' own structures gain."""
+    drawn, rows = families("reporting"), []
+    sources = {"MAFFT's": [realigned(family, "mafft") for family in drawn], "Rfam's": drawn}
+    for (name, alignments), types in product(sources.items(), (True, False)):
+        predictor, scores = Predictor(types=types), []
+        for family, alignment in zip(drawn, alignments, strict=True):
+            if (folded := predictor.fold(alignment).alignment) and folded.row_pairs:
+                both = replace(folded, row_pairs={}), folded
+                scores.append([_f1(family.records(), each.records()) for each in both])
+        means = map(fmean, zip(*scores, strict=True))
+        rows.append([name, "yes" if types else "no", str(len(scores)), *means])
+    heading = ["alignment", "types", f"called poor, of {len(drawn)}", "F1: consensus", "own"]
+    return table("Alignments that are called poor", heading, rows)
 
 
 def _clan(family: Alignment) -> str:

@@ -13,7 +13,7 @@ _TRANSCRIPT, _WINDOW, _COMPARED_SPAN = 10_000, 20, 150
 
 def timings() -> str:
     """Seconds in a process that has loaded the model, but for the rows that name a command."""
-    stemfold.fold_homologs(inputs.sequences(50, 2))
+    stemfold.fold_homologs(inputs.alignment(50, 20).records())  # so that every kernel is loaded
     (transcript,), (short,) = inputs.sequences(_TRANSCRIPT, 1), inputs.sequences(200, 1)
     stemfold.accessibility(short, _WINDOW), stemfold.sample(short, 1)
     rows: list[list[object]] = []

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks import results
-from benchmarks.hamada import paper, tuning
+from benchmarks.hamada import development, paper, tuning
 from sweeps.trial.folders import RUNS
 
 _TARGETS: results.Targets = {
@@ -13,6 +13,7 @@ _TARGETS: results.Targets = {
     "figure6": (paper.figure6, 3),
     "figure7": (paper.figure7, 2),
     "consensus": (paper.consensus, 1),
+    "rescoring": (development.rescoring, 3),
     "cutoffs": (tuning.cutoffs, 3),
 }
 
@@ -23,7 +24,7 @@ def main(*targets: str, output: Path = RUNS / "hamada") -> None:
     Parameters
     ----------
     targets
-        table1, table2, figure5 to figure7, consensus, or cutoffs.
+        table1, table2, figure5 to figure7, consensus, rescoring or cutoffs.
     output
         The folder to keep results in.
     """

@@ -14,12 +14,12 @@ from stemfold.core.records import Record
 from stemfold.core.structure import Structure
 from stemfold.formats.sources import TextFile
 
-PARTS = ("family", "none", "short", "long")
-"""In an Rfam family, in none, under 33 nt, and over 600 nt."""
-
 
 class Chain(NamedTuple):
-    """``key`` is its name in its source, and ``group`` its Rfam family or its cluster."""
+    """``key`` is its name in its source, and ``group`` its Rfam family or its cluster.
+
+    ``part`` is "family" or "none" by Rfam, "short" under 33 nt, or "long" over 600 nt.
+    """
 
     source: str
     key: str

@@ -159,7 +159,7 @@ def test_solved_chains_have_canonical_pairs_and_no_sequence_in_two_splits(real_s
     splits = [real_set(f"solved-{split}") for split in ("train", "val", "test")]
     assert max(Counter(s for split in splits for s in {r.sequence for r in split}).values()) == 1
     for record in (record for split in splits for record in split):
-        assert solved.chains()[record.name].part in solved.PARTS
+        assert solved.chains()[record.name].part in ("family", "none", "short", "long")
         for i, j in record.structure.pairs:
             assert j - i >= 4
             assert record.sequence[i] + record.sequence[j] in {"AU", "UA", "GC", "CG", "GU", "UG"}

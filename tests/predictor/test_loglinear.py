@@ -14,7 +14,7 @@ from stemfold.core.constraints import Constraint
 from stemfold.core.factors import Factors
 from stemfold.core.molecule import Molecule
 from stemfold.errors import Notice
-from stemfold.models.loglinear import LogLinear, context, observed_features, weights
+from stemfold.models.loglinear import LogLinear, context, observed_counts, weights
 from tests.helpers import nested_subsets, shared_file
 
 NAMES = weights.tying().names
@@ -175,7 +175,8 @@ def test_the_engine_equals_brute_force(sequence, ambiguous, text, span, evidence
         s: features(sequence, s) for s in nested_subsets(candidates) if not text or obeys(s, text)
     }
     for pairs, (used, _) in list(listed.items())[::7]:
-        np.testing.assert_equal(observed_features(sequence, Structure(size, pairs)), used)
+        counts = observed_counts(sequence, Structure(size, pairs))
+        np.testing.assert_equal(weights.features_of(counts, len(used)), used)
     listed = {pairs: each for pairs, each in listed.items() if each[1]}
     used = np.array(
         [np.append(each, context_features(sequence, s)) for s, (each, _) in listed.items()]
@@ -192,7 +193,7 @@ def test_the_engine_equals_brute_force(sequence, ambiguous, text, span, evidence
     np.testing.assert_allclose(np.triu(found), expected, atol=6e-6)
     score, best = model.best_with_score(molecule)
     assert score == pytest.approx(scores.max()) == scores[list(listed).index(best)]
-    gradient = model.expected_features(molecule, floor=0)[1]
+    gradient = weights.features_of(model.expected_counts(molecule, floor=0)[1], len(values))
     np.testing.assert_allclose(gradient, mass @ used / mass.sum(), atol=1e-8)
 
 

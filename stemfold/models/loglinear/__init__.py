@@ -62,11 +62,6 @@ class LogLinear(Model):
         found = partition.outside(self.boltzmann, strand, tables, floor)
         return log_z, counts.expected(self.boltzmann, strand, tables, found)
 
-    def expected_features(self, rna: str | Molecule, floor: float = 1e-6) -> tuple[float, Floats]:
-        """log Z and its gradient by the weights."""
-        log_z, used = self.expected_counts(rna, floor)
-        return log_z, weights.features_of(used, len(self.weights))
-
     def best_with_score(self, rna: str | Molecule) -> tuple[float, Pairs]:
         """The Viterbi structure's score and pairs, both without the knots of a constraint."""
         strand = self._strand(self.checked(rna))
@@ -134,14 +129,6 @@ class LogLinear(Model):
 def observed_counts(sequence: str, structure: Structure) -> Floats | None:
     """How often a nested structure uses each term; None if a loop is too large for the model."""
     return counts.observed(strand_of(Molecule(sequence), 1), structure)
-
-
-def observed_features(
-    sequence: str, structure: Structure, size: int = weights.CONTRAFOLD_COUNT
-) -> Floats | None:
-    """The same for each of the first ``size`` weights."""
-    used = observed_counts(sequence, structure)
-    return None if used is None else weights.features_of(used, size)
 
 
 def check_allowed(finite: bool, constrained: bool) -> None:
