@@ -35,9 +35,10 @@ def rescoring() -> str:
                 mean = representative_mean(model, alignment)
                 plain = _f1(alignment, mean, model.cutoffs)[0]
                 rescored = _f1(alignment, fitted.apply(alignment, mean), fitted.cutoffs)
-                scores[name].append((plain, *rescored))
+                whole = fitted.apply(alignment, model.consensus(alignment))
+                scores[name].append((plain, *rescored, _f1(alignment, whole, fitted.cutoffs)[0]))
     rows = [(name, *map(fmean, zip(*each, strict=True))) for name, each in scores.items()]
-    heading = ["folded by", "F1 of the plain mean", "F1, rescored", "expected F1"]
+    heading = ["folded by", "F1 of the plain mean", "F1, rescored", "expected F1", "F1, every row"]
     return table(f"One ten-row draw from each of {len(families)} families", heading, rows)
 
 

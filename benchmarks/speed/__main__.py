@@ -10,7 +10,7 @@ from benchmarks.speed import commands, features, folding, training
 _TABLES = {
     "start-up": (folding.start_up, 1),
     "lengths": (folding.lengths, 3),
-    "threads": (folding.threads, 2),
+    "threads": (folding.threads, 4),
     "large": (folding.long_inputs, 2),
     "alignments": (folding.alignments, 1),
     "features": (features.features, 3),

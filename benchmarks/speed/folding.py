@@ -81,7 +81,7 @@ def threads(scratch: Path) -> str:
     """What a second thread gains, and what the interpreter's lock would leave to gain from more."""
     rows = []
     for length, count in _COUNTS.items():
-        gain, locked = clock.apart(_scaling, inputs.sequences(length, max(count // 2, 8)))[0]
+        gain, locked = clock.apart(_scaling, inputs.sequences(length, max(count, 8)))[0]
         rows.append((f"{length:,} nt", f"{gain:.2f}", f"{locked:.1%}"))
     return table("Threads, through `fold_all`", ["input", "two over one", "holding the lock"], rows)
 
@@ -102,7 +102,7 @@ def _scaling(sequences: list[str]) -> tuple[float, float]:
         return result
 
     predictor.fold(sequences[0][:50])
-    gain = median(fold(1) / fold(2) for _ in range(3))
+    gain = median(fold(1) / fold(2) for _ in range(_ROUNDS))
     with (
         patch.object(model, "fold_bare", partial(timed, model.fold_bare)),
         patch.object(layers, "layers_of_each", partial(timed, layers.layers_of_each)),
