@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stemfold.formats.tables import _cell
+from stemfold.formats.tables import safe_cell
 
 HEADING = "name\tfrom\tto\tunpaired\n"
 
@@ -20,5 +20,5 @@ class Accessibility:
 
     def render(self) -> str:
         """A row of HEADING for each window. Positions count from 1, and include both ends."""
-        name, rows = _cell(self.name), enumerate(self.unpaired.tolist())
+        name, rows = safe_cell(self.name), enumerate(self.unpaired.tolist())
         return "".join(f"{name}\t{k + 1}\t{k + self.window}\t{p:.6g}\n" for k, p in rows)

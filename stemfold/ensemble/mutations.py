@@ -14,7 +14,7 @@ from stemfold.core.records import Record
 from stemfold.core.structure import Pairs
 from stemfold.core.variants import Variant, substitutions
 from stemfold.errors import StemfoldError
-from stemfold.formats.tables import _cell
+from stemfold.formats.tables import safe_cell
 from stemfold.prediction import Prediction
 
 HEADING = "name\tvariant\tdistance\tfrom\tto\tlost\tgained\n"
@@ -63,7 +63,13 @@ class Effect:
         old, new = self.original.sequence, self.changed.sequence
         lost = [f"{old[i]}{i + 1}:{old[j]}{j + 1}" for i, j in self.lost]
         gained = [":".join(new[k] + self._place(k) for k in pair) for pair in self.gained]
-        cells = [_cell(self.name), self.variant, f"{self.distance:.3f}", self.first + 1, self.stop]
+        cells = [
+            safe_cell(self.name),
+            self.variant,
+            f"{self.distance:.3f}",
+            self.first + 1,
+            self.stop,
+        ]
         return "\t".join([*map(str, cells), " ".join(lost), " ".join(gained)]) + "\n"
 
     def _place(self, base: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from stemfold.core.probabilities import Match
-from stemfold.formats.tables import _cell
+from stemfold.formats.tables import safe_cell
 
 _HIGHEST_SCORE = 1000
 
@@ -27,4 +27,4 @@ def render(name: str, matches: Iterable[Match]) -> str:
 
 
 def _word(text: str) -> str:
-    return _cell("_".join(text.split())) or "."
+    return safe_cell("_".join(text.split())) or "."

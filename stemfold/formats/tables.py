@@ -70,11 +70,11 @@ def record_of(name: str, letters: str, brackets: str, line: Line, file: TextFile
 
 def render_bases(record: Record, probabilities: PairProbabilities) -> str:
     """A row of BASES_HEADING for each base; the partner of an unpaired one is 0."""
-    name, structure = _cell(record.name), record.structure
+    name, structure = safe_cell(record.name), record.structure
     numbers = probabilities.paired().tolist(), probabilities.confidence(structure.pairs).tolist()
     types = ["\t"] * len(record)
     for match in reversed(probabilities.matches or ()):  # the best is written last
-        cells = f"{_cell(match.name)}\t{_cell(match.accession)}"
+        cells = f"{safe_cell(match.name)}\t{safe_cell(match.accession)}"
         types[match.first : match.stop] = [cells] * (match.stop - match.first)
     rows = zip(record.sequence, structure.partners(), *numbers, types, strict=True)
     return "".join(
@@ -86,13 +86,13 @@ def render_bases(record: Record, probabilities: PairProbabilities) -> str:
 def render_pairs(record: Record, found: PairProbabilities) -> str:
     """A row of PAIRS_HEADING for each pair."""
     name, rows = (
-        _cell(record.name),
+        safe_cell(record.name),
         zip(found.i.tolist(), found.j.tolist(), found.p.tolist(), strict=True),
     )
     return "".join(f"{name}\t{i + 1}\t{j + 1}\t{p:.6f}\n" for i, j, p in rows)
 
 
-def _cell(text: str) -> str:
+def safe_cell(text: str) -> str:
     """Quoted as need be, and never what a spreadsheet would run as a formula."""
     if not text:
         return ""

@@ -8,7 +8,7 @@ from sweeps import halving
 from sweeps.plan import Sweep
 from sweeps.trial import Trial
 
-_PROCESS_BYTES = 700_000_000
+_PROCESS_BYTES = 1_200_000_000  # with a build of torch for CUDA
 
 
 def epoch_seconds(config: RunConfig) -> float:
