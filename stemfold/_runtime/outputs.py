@@ -108,26 +108,27 @@ def _to_file(target: Path, heading: bytes) -> Iterator[Put]:
     if target.exists() and not os.access(target, os.W_OK):
         raise StemfoldError(f"{target} is read-only")
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft, whole = _new_file(Path(f"{target}.partial{k or ''}") for k in count()), 0
+    draft = _new_file(Path(f"{target}.partial{k or ''}") for k in count())
+    start = end = 0  # of the latest result; set first, as a signal may come right after its write
     try:
         with draft.open("wb", buffering=0) as stream:
             if target.exists():
                 shutil.copymode(target, draft)
 
             def put(name: str, content: bytes) -> None:
-                nonlocal whole
-                left = memoryview(content if whole else heading + content)
-                size = len(left)
+                nonlocal start, end
+                left = memoryview(content if end else heading + content)
+                start, end = end, end + len(left)
                 while left:
                     left = left[stream.write(left) :]
-                whole += size
 
             yield put
         draft.replace(target)
     except BaseException as stop:
-        if not whole:
+        size = draft.stat().st_size if draft.exists() else 0
+        if not (whole := min(size, end if size == end else start)):
             draft.unlink(missing_ok=True)
-        elif draft.exists():
+        else:
             os.truncate(draft, whole)
             stop.add_note(f"the finished results are in {draft}")
         raise

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import os
 import pty
 import resource
@@ -9,10 +10,12 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 import stemfold as api
+from stemfold._runtime.outputs import to_path
 from stemfold.models import network
 from tests.helpers import ROOT, wait_for
 
@@ -73,6 +76,23 @@ def test_a_signal_keeps_the_finished_results_and_the_earlier_file(many, tmp_path
     assert run.returncode == 128 + stop and message.count("\n") == 1 and "out.partial" in message
     assert (tmp_path / "out").read_text() == "earlier" and len([*tmp_path.iterdir()]) == 3
     whole_and_in_order(tmp_path / "out.partial")
+
+
+@pytest.mark.parametrize(("cut", "kept"), [(None, b"one\ntwo\n"), (2, b"one\n")])
+def test_an_interrupt_during_a_write_keeps_just_the_whole_results(tmp_path, monkeypatch, cut, kept):
+    class Interrupted(io.FileIO):
+        def write(self, content):
+            if bytes(content) != b"two\n":
+                return super().write(content)
+            super().write(content[:cut])
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", lambda path, *_, **__: Interrupted(path, "w"))
+        with pytest.raises(KeyboardInterrupt), to_path(str(tmp_path / "out"), [], "dbn") as put:
+            put("a", b"one\n")
+            put("b", b"two\n")
+    assert (tmp_path / "out.partial").read_bytes() == kept
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

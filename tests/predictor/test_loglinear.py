@@ -176,7 +176,8 @@ def test_the_engine_equals_brute_force(sequence, ambiguous, text, span, evidence
     }
     for pairs, (used, _) in list(listed.items())[::7]:
         counts = observed_counts(sequence, Structure(size, pairs))
-        np.testing.assert_equal(weights.features_of(counts, len(used)), used)
+        seen = None if counts is None else weights.features_of(counts, weights.CONTRAFOLD_COUNT)
+        np.testing.assert_equal(seen, used)
     listed = {pairs: each for pairs, each in listed.items() if each[1]}
     used = np.array(
         [np.append(each, context_features(sequence, s)) for s, (each, _) in listed.items()]
